@@ -1,0 +1,5 @@
+"""`python -m harness` is `affect-eval`."""
+
+from harness.cli import main
+
+main()
