@@ -1,0 +1,1 @@
+"""From sheets to records to numbers with intervals."""

@@ -1,0 +1,1 @@
+"""From task files and templates to prompts."""

@@ -1,0 +1,20 @@
+"""The built-in baselines, which need no model."""
+
+from harness import Registry, hookimpl
+
+_BASELINES = {
+    "majority": "The commonest gold label among the task's samples",
+    "previous": "The speaker's previous gold label",
+    "mirror": "The other party's latest gold label",
+    "transition_table": "The commonest label after the speaker's previous one, in other dialogues",
+    "train_mean": "The train split's mean ratings and commonest label",
+    "readers": "Human readers' mean ratings and majority label",
+    "constant_reply": "One bland reply, every time",
+    "shuffled_reply": "The real reply from another dialogue",
+}
+
+
+@hookimpl
+def register(registry: Registry) -> None:
+    for name, summary in _BASELINES.items():
+        registry.add("baseline", name, f"harness_baselines.baselines:{name}", summary)

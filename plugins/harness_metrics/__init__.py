@@ -1,0 +1,41 @@
+"""The built-in metrics."""
+
+from harness import Registry, hookimpl
+
+_METRICS = {
+    "labels": {
+        "accuracy": "Share of labels that equal gold",
+        "macro_f1": "Mean F1 over the labels that occur in gold or are predicted",
+        "macro_precision": "Mean precision over the same labels",
+        "macro_recall": "Mean recall over the same labels",
+        "weighted_f1": "F1 per label, weighted by its gold count",
+        "weighted_precision": "Precision per label, weighted by its gold count",
+        "weighted_recall": "Recall per label, weighted by its gold count",
+        "kappa": "Cohen's kappa against gold",
+        "confusion": "Share of samples with each gold and predicted label",
+    },
+    "transitions": {
+        "direction_kappa": "Cohen's kappa over up, stable and down, with its chance level and permutation p",
+        "direction_recall": "Recall of each direction",
+        "inertia_bias": "Predicted minus true share of stable valence",
+        "positivity_bias": "Predicted minus true share of rises",
+        "negativity_bias": "Predicted minus true share of falls",
+        "accuracy_by_transition": "Accuracy for each kind of change in the speaker's emotion",
+        "transition_matrix": "Share of each true and each predicted move from label to label",
+    },
+    "ratings": {
+        "mse": "Mean squared error of the ratings, overall and per dimension",
+        "mae": "Mean absolute error of the ratings",
+        "rmse": "Root mean squared error per dimension, and the mean of those",
+        "correlation": "Pearson correlation with gold per dimension, and the mean of those",
+        "alignment": "The same correlation, between the ratings of a model's reply and of the real one",
+        "appraisal_shift": "Mean change of each rating from the turn before to the reply",
+    },
+}
+
+
+@hookimpl
+def register(registry: Registry) -> None:
+    for module, metrics in _METRICS.items():
+        for name, summary in metrics.items():
+            registry.add("metric", name, f"harness_metrics.{module}:{name}", summary)

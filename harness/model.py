@@ -1,0 +1,180 @@
+"""The model interface: requests in, replies or label scores out."""
+
+from collections.abc import Awaitable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from harness import options
+from harness.errors import HarnessError
+from harness.interfaces import Plugin, Utterance
+
+Status = Literal["ok", "truncated", "empty", "refused", "unparsed", "error"]
+Messages = list[dict[str, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    temperature: float = 0.0
+    max_gen_toks: int = 256
+    top_p: float = 1.0
+    until: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: Messages
+    settings: Settings = Settings()
+    seed: int = 0
+    choices: tuple[str, ...] = ()
+    """When set, the answer must be one of these: reply with it as text, or with a score for each."""
+    group: str = ""
+    """Requests of one group share the start of their prompts."""
+    utterance: Utterance | None = None
+    """What an evaluator or appraiser reads in place of messages."""
+    key: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input_tokens: int = 0
+    """Including the cached ones."""
+    output_tokens: int = 0
+    """Including thinking."""
+    cached_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    """US dollars per million tokens."""
+
+    input: float
+    output: float
+    cached_input: float | None = None
+
+    def of(self, usage: Usage) -> float:
+        cached = self.input if self.cached_input is None else self.cached_input
+        fresh = usage.input_tokens - usage.cached_tokens
+        return (fresh * self.input + usage.cached_tokens * cached + usage.output_tokens * self.output) / 1e6
+
+
+@dataclass(slots=True)
+class Reply:
+    """A plugin sets `refused` or `error` itself. The core works out the other statuses from the text."""
+
+    text: str = ""
+    status: Status = "ok"
+    cut: bool = False
+    """The token limit ended it."""
+    scores: Sequence[float] | None = None
+    """The log-probability of each of the request's choices."""
+    usage: Usage | None = None
+    sent: Mapping[str, Any] | None = None
+    """The settings that really went to the server."""
+    deviations: Sequence[str] = ()
+    """Each way in which the call left the task's protocol."""
+    error: str | None = None
+    label: str | None = None
+    ratings: Mapping[str, float] | None = None
+    cost: float | None = None
+    dropped_turns: int = 0
+
+
+class Retry(Exception):
+    """A passing failure. `after` is the wait that the server asked for; `overloaded` lowers the concurrency."""
+
+    def __init__(self, message: str, after: float | None = None, overloaded: bool = False) -> None:
+        super().__init__(message)
+        self.after, self.overloaded = after, overloaded
+
+
+class Fatal(HarnessError):
+    """No call to this model can succeed. The message gives the remedy."""
+
+
+class TooLong(Exception):
+    """The prompt overflows the context. The core drops old turns until the share `fits` of it is left."""
+
+    def __init__(self, fits: float = 0.7) -> None:
+        super().__init__(fits)
+        self.fits = fits
+
+
+class ModelOptions(options.Options):
+    num_concurrent: int | None = Field(None, gt=0, le=4096)
+    requests_per_minute: float | None = Field(None, gt=0)
+    timeout: float = Field(45, gt=0)
+    max_retries: int = Field(10, ge=0)
+
+
+class Model(Plugin):
+    """A model called one request at a time. Only `generate` is required; with `async def`, calls overlap."""
+
+    Options: ClassVar[type[options.Options]] = ModelOptions
+
+    def generate(self, request: Request) -> Reply | str | Awaitable[Reply | str]:
+        raise NotImplementedError(f"{type(self).__name__} must define generate(self, request)")
+
+    def check(self) -> None:
+        """Raise `HarnessError` if calls cannot work, such as for want of a key. Runs before any model loads."""
+
+    def price(self, batch: bool = False) -> Price | None:
+        """None means unknown."""
+        return None
+
+    def output_limit(self, request: Request) -> int:
+        """The most output tokens that the request can be billed for."""
+        return request.settings.max_gen_toks
+
+    async def close(self) -> None:
+        """Release whatever is tied to the running event loop. More calls may follow, on another loop."""
+
+
+class BatchModel(Model):
+    """A model whose provider also takes whole batches, to be collected later."""
+
+    max_batch: ClassVar[int] = 20_000
+
+    async def submit_batch(self, requests: Sequence[Request]) -> str:
+        """Return the batch's id."""
+        raise NotImplementedError
+
+    async def collect_batch(self, batch_id: str, requests: Mapping[str, Request]) -> dict[str, Reply] | None:
+        """None while it runs; then the replies by request key. Failed and expired items may be left out."""
+        raise NotImplementedError
+
+
+class LocalOptions(options.Options):
+    batch_size: int | None = Field(None, gt=0)
+    calibrate: bool = True
+    """As a judge that scores labels, correct for the model's preference among them."""
+
+
+class LocalModel(Plugin):
+    """A model that computes here, many requests at once. One is loaded at a time.
+
+    Define `generate_batch`; or `room` and `step`, to take in new requests while others are still running.
+    """
+
+    Options: ClassVar[type[options.Options]] = LocalOptions
+    scores_choices: ClassVar[bool] = False
+    """Replies to a request with choices carry `scores`."""
+
+    def generate_batch(self, requests: Sequence[Request]) -> Sequence[Reply | str]:
+        raise NotImplementedError(f"{type(self).__name__} must define generate_batch(self, requests)")
+
+    def room(self) -> int:
+        """How many new requests the next step takes."""
+        return getattr(self.options, "batch_size", None) or 16
+
+    def step(self, requests: Sequence[Request]) -> Mapping[str, Reply | str | TooLong]:
+        """Take these requests, work briefly, and return whichever are finished, by key."""
+        return {request.key: reply for request, reply in zip(requests, self.generate_batch(requests), strict=True)}

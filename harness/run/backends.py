@@ -1,0 +1,123 @@
+"""Turns a SPEC into a backend: a plugin with its identity, its queue of work and its state in this run."""
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from harness.errors import HarnessError, describe, unknown
+from harness.hashing import digest
+from harness.interfaces import Appraiser, Evaluator, Plugin
+from harness.model import LocalModel, LocalOptions, Model, ModelOptions, Price
+from harness.options import check
+from harness.registry import Registry
+from harness.secrets import without_credentials
+from harness.spec import Spec, is_secret
+from harness.tasks.dataset import Dataset
+
+if TYPE_CHECKING:
+    from harness.run.cells import Cell
+
+_KINDS: dict[str, tuple[type[Plugin], ...]] = {
+    "model": (Model, LocalModel),
+    "evaluator": (Evaluator,),
+    "appraiser": (Appraiser,),
+}
+_NEVER_CHANGE_ANSWERS = {*ModelOptions.model_fields, *LocalOptions.model_fields}
+
+
+@dataclass(eq=False)
+class Backend:
+    plugin: Plugin
+    spec: Spec
+    label: str
+    facts: dict[str, Any]
+    """Everything about the plugin that can change an answer."""
+    queue: deque["Cell"] = field(default_factory=deque)
+    follow_ups: deque["Cell"] = field(default_factory=deque)
+    """Served before `queue`: they extend prompts that were just computed, and they bring samples to an end."""
+    stopped: str | None = None
+    batched: bool = False
+    answered: bool = False
+    """It has given a usable answer in this run."""
+    failures: list[str] = field(default_factory=list)
+    """The keys of its latest calls, as long as none of them was usable."""
+
+    @cached_property
+    def id(self) -> str:
+        return digest(self.facts)
+
+    @cached_property
+    def reads_prompts(self) -> bool:
+        return isinstance(self.plugin, Model | LocalModel)
+
+    @cached_property
+    def is_remote(self) -> bool:
+        return isinstance(self.plugin, Model)
+
+    @property
+    def calibrates(self) -> bool:
+        scores = isinstance(self.plugin, LocalModel) and self.plugin.scores_choices
+        return scores and getattr(self.plugin.options, "calibrate", True)
+
+    @property
+    def has_work(self) -> bool:
+        return not self.stopped and bool(self.queue or self.follow_ups)
+
+    @cached_property
+    def price(self) -> Price | None:
+        """Per token, for a live call. What computes here is free."""
+        return self.plugin.price() if isinstance(self.plugin, Model) else Price(0, 0)
+
+
+class Backends:
+    """SPECs that come to the same plugin share one backend, so a model that also judges is loaded once."""
+
+    def __init__(self, registry: Registry, defaults: Mapping[str, Any]) -> None:
+        """`defaults` are options, such as the device, for every plugin that has them."""
+        self._registry, self._defaults = registry, defaults
+        self._by_id: dict[str, Backend] = {}
+
+    @property
+    def all(self) -> list[Backend]:
+        return list(self._by_id.values())
+
+    def construct(self, spec: Spec) -> Plugin:
+        """Check the plugin's name and options. This touches no file and no network."""
+        kind = next((kind for kind in _KINDS if spec.plugin in self._registry.entries(kind)), None)
+        if kind is None:
+            known = [name for kind in _KINDS for name in self._registry.entries(kind)]
+            form = "" if spec.name else " A SPEC is plugin:name, with options after commas."
+            raise HarnessError(unknown("model plugin", spec.plugin, known) + form)
+        plugin = self._registry.get(kind, spec.plugin)
+        if not (isinstance(plugin, type) and issubclass(plugin, _KINDS[kind])):
+            raise HarnessError(f"the {kind} '{spec.plugin}' must be a subclass of harness.{_KINDS[kind][0].__name__}")
+        defaults = {key: value for key, value in self._defaults.items() if key in plugin.Options.model_fields}
+        return plugin(spec.name, check(plugin.Options, {**defaults, **spec.options}, spec.label()))
+
+    def get(self, spec: Spec, dataset: Dataset) -> Backend:
+        plugin = self.bind(spec, dataset)
+        options = {
+            key: without_credentials(value) if isinstance(value, str) else value
+            for key, value in plugin.options.model_dump(mode="json", exclude_defaults=True).items()
+            if key not in plugin.tuning and key not in _NEVER_CHANGE_ANSWERS and not is_secret(key)
+        }
+        try:
+            facts = {"plugin": spec.plugin, "name": spec.name, **options, **plugin.identity()}
+        except Exception as error:
+            raise HarnessError(f"{spec.label()}: {describe(error)}") from error
+        entry = next(found[spec.plugin] for kind in _KINDS if spec.plugin in (found := self._registry.entries(kind)))
+        if entry.code:
+            facts["code"] = entry.code
+        if isinstance(plugin, Evaluator):
+            facts |= {"labels": dataset.labels, "corpus": dataset.corpus.fingerprint}
+        uncalibrated = {} if getattr(plugin.options, "calibrate", True) else {"calibrate": False}
+        backend = Backend(plugin, spec, spec.label(options | uncalibrated), facts)
+        return self._by_id.setdefault(digest([backend.id, uncalibrated]), backend)
+
+    def bind(self, spec: Spec, dataset: Dataset) -> Plugin:
+        plugin = self.construct(spec)
+        if isinstance(plugin, Evaluator):
+            plugin.corpus, plugin.labels = dataset.corpus, dataset.labels
+        return plugin

@@ -1,0 +1,62 @@
+"""The settings of a run, from keywords, flags or a YAML file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from harness.options import KeyPath, Options, check
+from harness.spec import parse_pairs
+from harness.tasks.schema import GenerationKwargs
+from harness.yamlfile import Document, read_yaml
+
+DEFAULT_OUTPUT = Path("results/runs")
+
+
+def _many(value: Any) -> Any:
+    return [value] if isinstance(value, str | Path) else value
+
+
+def _names(value: Any) -> Any:
+    if not isinstance(value := _many(value), list | tuple):
+        return value
+    return [name.strip() for each in value for name in str(each).split(",") if name.strip()]
+
+
+def _pairs(value: Any) -> Any:
+    return parse_pairs(value) if isinstance(value, str | Mapping) else value
+
+
+class RunConfig(Options):
+    model: Annotated[list[str], BeforeValidator(_many)] = Field([], repr=False)
+    judge: Annotated[list[str], BeforeValidator(_many)] = Field([], repr=False)
+    tasks: Annotated[list[str], BeforeValidator(_names)] = []
+    limit: int | None = Field(None, gt=0)
+    output_path: Path = DEFAULT_OUTPUT
+    model_args: Annotated[dict[str, Any], BeforeValidator(_pairs)] = Field({}, repr=False)
+    gen_kwargs: Annotated[GenerationKwargs, BeforeValidator(_pairs)] = GenerationKwargs()
+    stage_from: dict[str, str] = Field({}, repr=False)
+    seed: int = Field(0, ge=0)
+    repeats: int | None = Field(None, gt=0, le=1000)
+    resamples: int = Field(2000, ge=0, le=100_000)
+    device: str | None = None
+    batch_size: Annotated[int | None, BeforeValidator(lambda value: None if value == "auto" else value)] = Field(None, gt=0)
+    data_dir: Path | None = None
+    include_path: Annotated[list[Path], BeforeValidator(_many)] = []
+    dry_run: bool = False
+    max_cost: float | None = Field(None, ge=0)
+    batch: bool = False
+    workers: int | None = Field(None, gt=0)
+    ray_address: str | None = None
+
+
+def read_config(file: str | Path | None, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> RunConfig:
+    """What is `given` wins over the file, whose paths are relative to the working folder as flags are."""
+    document = read_yaml(Path(file)) if file else Document(Path())
+    given = {key: value for key, value in given.items() if value is not None}
+
+    def where(keys: KeyPath) -> str:
+        return document.where(keys) if file and not (keys and keys[0] in given) else "run"
+
+    return check(RunConfig, {**defaults, **document.values, **given}, where)

@@ -1,0 +1,48 @@
+"""Alternates between remote calls, local models and batches until nothing more can be done."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+
+from harness.console import Progress
+from harness.model import BatchModel, LocalModel
+from harness.run.backends import Backend
+from harness.run.batches import Batcher
+from harness.run.local import LocalRunner
+from harness.run.loop import run_coroutine
+from harness.run.remote import Caller, drain_remote
+from harness.run.work import Work
+
+
+def execute(work: Work, backends: Sequence[Backend], spread: Callable[[Backend], LocalModel] | None) -> None:
+    """Local backends load in the order given."""
+    callers = [Caller(work, backend) for backend in backends if backend.is_remote]
+    batchers = [Batcher(caller) for caller in callers if isinstance(caller.model, BatchModel)]
+    live = [caller for caller in callers if not caller.backend.batched]
+    local = LocalRunner(work, spread)
+    work.progress = Progress("Running", work.total, "calls")
+    try:
+        while True:
+            before = _state(work, backends)
+            if waiting := [batcher for batcher in batchers if batcher.backend.has_work and batcher.open_batches()]:
+                run_coroutine(_together(batcher.resume() for batcher in waiting))
+            if any(caller.backend.has_work for caller in live):
+                run_coroutine(drain_remote(live))
+            if backend := local.choose(backends):
+                local.drain(backend)
+            elif waiting := [batcher for batcher in batchers if batcher.backend.batched and batcher.backend.has_work]:
+                run_coroutine(_together(batcher.send() for batcher in waiting))
+            if _state(work, backends) == before:
+                break
+    finally:
+        local.unload()
+        for caller in callers:
+            caller.model.unload()
+    work.progress.close()
+
+
+def _state(work: Work, backends: Sequence[Backend]) -> tuple[int, ...]:
+    return work.done, work.attempts, sum(bool(backend.stopped) for backend in backends)
+
+
+async def _together(waits: Iterable[Awaitable[None]]) -> None:
+    await asyncio.gather(*waits)

@@ -1,0 +1,132 @@
+"""Keeps every remote model's calls in flight, with time-outs and retries. Stages overlap freely."""
+
+import asyncio
+import inspect
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import TypeVar
+
+from harness.console import say
+from harness.errors import describe
+from harness.model import Fatal, Model, ModelOptions, Reply, Request, Retry, TooLong
+from harness.run.backends import Backend
+from harness.run.loop import in_thread
+from harness.run.pacing import Pacer, backoff
+from harness.run.work import Call, Work
+
+T = TypeVar("T")
+_LONGEST_WAIT = 3600.0
+_PASSING = (Retry, TimeoutError, ConnectionError)
+
+
+class Caller:
+    """Makes one backend's calls."""
+
+    def __init__(self, work: Work, backend: Backend) -> None:
+        assert isinstance(backend.plugin, Model)
+        self.work, self.backend, self.model = work, backend, backend.plugin
+        given = {name: value for name, value in self.model.options if name in ModelOptions.model_fields}
+        self.options = ModelOptions.model_construct(**given)
+        self._is_async = inspect.iscoroutinefunction(self.model.generate)
+        # A plain `def generate` may not be safe on several threads, so it gets one unless the user asks for more.
+        self.pacer = Pacer(self.options.num_concurrent or (None if self._is_async else 1), self.options.requests_per_minute)
+        self._warned_at = 0.0
+        self._loaded = False
+
+    async def answer(self, call: Call) -> None:
+        """Bring the call to an end: stored with a status, or put back because its backend has stopped."""
+        try:
+            if not self._loaded:
+                self._loaded = True
+                self._load()
+            reply = await self.retrying(lambda: self._generate(call.request), self.options.timeout)
+        except TooLong as overflow:
+            if self.work.shorten(call, overflow):
+                await self.answer(call)
+            return
+        except (Fatal, NotImplementedError) as error:
+            self.backend.stopped = self.backend.stopped or describe(error)
+            self.work.put_back(call)
+            return
+        except Exception as error:
+            reply = Reply(status="error", error=describe(error))
+        self.work.finish(call, reply)
+
+    async def retrying(self, attempt: Callable[[], Awaitable[T]], seconds: float) -> T:
+        tries = 0
+        while True:
+            await self.pacer.wait_for_turn()
+            if self.backend.stopped:
+                raise Fatal(self.backend.stopped)
+            started = time.monotonic()
+            try:
+                async with asyncio.timeout(seconds):
+                    result = await attempt()
+            except _PASSING as error:
+                await self._wait_after(error, started, tries, seconds)
+                tries += 1
+            else:
+                # A server that queues calls shows overload as delay, long before any time-out.
+                if time.monotonic() - started < seconds / 4:
+                    self.pacer.succeeded()
+                return result
+
+    async def _wait_after(self, error: Exception, started: float, tries: int, seconds: float) -> None:
+        if isinstance(error, TimeoutError):
+            error = Retry(f"no answer within {seconds:g} s (the option `timeout`)", overloaded=True)
+        asked = error.after if isinstance(error, Retry) else None
+        if isinstance(error, Retry) and error.overloaded:
+            self.pacer.overloaded(started)
+        if asked and asked > _LONGEST_WAIT:
+            raise Fatal(f"the server asks for a pause of {asked / 3600:.1f} hours; run the same command after that")
+        if tries >= self.options.max_retries:
+            raise error
+        wait = backoff(tries, asked)
+        if wait > 3 and time.monotonic() - self._warned_at > 30:
+            self._warned_at = time.monotonic()
+            say(f"{self.backend.label}: trying again in {wait:.0f} s after {describe(error)}")
+        # The call keeps its place while it waits, so a server that refuses everything soon receives nothing.
+        await asyncio.sleep(wait)
+
+    def _load(self) -> None:
+        try:
+            self.model.load()
+        except Exception as error:
+            raise Fatal(describe(error)) from error
+
+    async def _generate(self, request: Request) -> Reply | str:
+        if self._is_async:
+            answer = self.model.generate(request)
+        else:
+            answer = await asyncio.wrap_future(in_thread(partial(self.model.generate, request)))
+        reply = await answer if isinstance(answer, Awaitable) else answer
+        if not isinstance(reply, Reply | str | None):
+            raise Fatal(f"generate() must return a str or a Reply, not {type(reply).__name__}")
+        return reply or ""
+
+
+async def drain_remote(callers: Sequence[Caller]) -> None:
+    """Return when no call is in flight and none can start."""
+
+    def fill() -> None:
+        for caller in callers:
+            while caller.pacer.has_room and (call := caller.work.take(caller.backend)):
+                caller.pacer.in_flight += 1
+                group.create_task(serve(caller, call))
+
+    async def serve(caller: Caller, call: Call) -> None:
+        try:
+            await caller.answer(call)
+        finally:
+            caller.pacer.in_flight -= 1
+        fill()
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            fill()
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    finally:
+        for caller in callers:
+            await caller.model.close()

@@ -1,0 +1,117 @@
+"""The keys of a task file."""
+
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from harness.model import Settings
+from harness.options import Options
+
+
+class GenerationKwargs(Options):
+    temperature: float | None = Field(None, ge=0, description="0 is greedy.")
+    max_gen_toks: int | None = Field(None, gt=0, description="The most tokens in a reply.")
+    top_p: float | None = Field(None, gt=0, le=1)
+    until: list[str] | str | None = Field(None, description="Stop strings. None is implied.")
+    do_sample: bool | None = Field(None, description="False means temperature 0.")
+
+    def over(self, base: Settings) -> Settings:
+        """`base` with the keys given here."""
+        temperature = base.temperature if self.temperature is None else self.temperature
+        until = base.until if self.until is None else [self.until] if isinstance(self.until, str) else self.until
+        return Settings(
+            0.0 if self.do_sample is False else temperature,
+            self.max_gen_toks or base.max_gen_toks,
+            self.top_p or base.top_p,
+            tuple(filter(None, until)),
+        )
+
+
+class StageConfig(Options):
+    template: str = Field(description="A Jinja file; its output is the user message.")
+    system: str | None = Field(None, description="A Jinja file for a system message.")
+    needs: list[str] = Field([], description="Stages whose texts the template reads, under their names.")
+    sees_target: bool = Field(False, description="Hand the template `target`, and mark what follows as hindsight.")
+    donor: bool = Field(False, description="Take `needs` from a seeded sample of another dialogue, as a control.")
+    origin: str | None = Field(None, alias="from", description="A model SPEC or a source, in the model's place.")
+    judges: list[str] | Literal["all"] | None = Field(
+        None, description="Makes this the judging stage. `all` is every text stage that no other stage needs."
+    )
+    output: Literal["text", "label", "ratings"] | None = Field(
+        None, description="The default is label for the judging stage and text otherwise."
+    )
+    input: Literal["utterance"] | None = Field(None, description="Classify the sample's own text, given as `text`.")
+    generation_kwargs: GenerationKwargs = GenerationKwargs()
+
+
+class Hypothesis(Options):
+    claim: str
+    metric: str
+    condition: str
+    above: list[str] | Literal["chance"] = Field(description="The conditions that it should beat, or `chance`.")
+    pairing: str | None = None
+
+
+class Metadata(Options):
+    version: str = "1"
+
+
+class TaskConfig(Options):
+    task: str = Field(pattern=r"^[\w.-]+$", description="The name given to --tasks.")
+    description: str = ""
+    include: list[str] | str | None = Field(None, description="Task files to start from.")
+    replace: list[str] = Field([], description="Keys that replace the included value instead of merging with it.")
+    tag: list[str] | str = Field([], description="Names under which --tasks also selects this task.")
+    corpus: str = Field(description="A corpus plugin, or the path of a file relative to this one.")
+    corpus_kwargs: dict[str, Any] = {}
+    samples: str = Field(description="The selector plugin that chooses which turns are samples.")
+    samples_kwargs: dict[str, Any] = {}
+    labels: dict[str, str] | list[str] | None = Field(None, description="The labels, with their meanings.")
+    valence: dict[str, Literal[-1, 0, 1]] = Field({}, description="Adds to or changes the corpus's valences.")
+    gold_map: dict[str, str] | None = Field(None, description="Folds gold labels; samples that it omits are dropped.")
+    skip_labels: list[str] = Field([], description="Samples with these gold labels are dropped.")
+    label_map: dict[str, str] = Field({}, description="Folds an appraiser's emotions into this task's labels.")
+    ratings: dict[str, str] = Field({}, description="Each dimension, with the statement that is rated.")
+    scale: list[int] = Field([1, 2, 3, 4, 5], min_length=2, description="The ratings that a language model may give.")
+    template_dir: str | None = Field(None, description="A folder of templates that override the shared ones.")
+    vars: dict[str, Any] = Field({}, description="Further names for templates.")
+    generation_kwargs: GenerationKwargs = GenerationKwargs()
+    stages: dict[str, StageConfig] = Field(min_length=1)
+    repeats: int = Field(1, gt=0, le=1000, description="How many times each sample is generated.")
+    default_judge: list[str] = Field([], description="Without --judge, the first of these that suits the corpus.")
+    baselines: list[str] = []
+    metric_list: list[str] = Field(min_length=1, description="The first is shown in every table.")
+    judge_metrics: list[str] = Field([], description="For judges. The first measures agreement, and is 0 at chance.")
+    rank_metric: str | None = Field(None, description="What the leaderboard ranks by; the first metric if unset.")
+    hypotheses: dict[str, Hypothesis] = {}
+    published: str | None = Field(None, description="A CSV of published figures, relative to this file.")
+    variants: dict[str, dict[str, Any] | None] = Field({}, description="Each makes a task TASK_NAME with these keys.")
+    metadata: Metadata = Metadata()
+
+    @field_validator("metric_list", mode="before", json_schema_input_type=list[str | dict[Literal["metric"], str]])
+    @classmethod
+    def _accept_lm_eval_entries(cls, entries: Any) -> Any:
+        if not isinstance(entries, list):
+            return entries
+        return [each["metric"] if isinstance(each, dict) and list(each) == ["metric"] else each for each in entries]
+
+
+class GroupConfig(Options):
+    group: str = Field(pattern=r"^[\w.-]+$")
+    description: str = ""
+    task: list[str] = Field(min_length=1, description="Tasks, tags or other groups.")
+
+
+def json_schema() -> dict[str, Any]:
+    """For editors. It describes one file, in which any key may be left to an include, or removed with null."""
+    schema = TaskConfig.model_json_schema()
+    stage = schema["$defs"]["StageConfig"]
+    del schema["required"], stage["required"], schema["$defs"]["Hypothesis"]["required"]
+    keys = schema["properties"]
+    keys["task"] = {"anyOf": [keys["task"], {"type": "array", "items": {"type": "string"}}]}
+    keys["group"] = {"type": "string", "description": "Makes this file a group of the tasks listed under `task`."}
+    keys["variants"]["additionalProperties"] = {"anyOf": [{"$ref": "#"}, {"type": "null"}]}
+    for name in ("stages", "hypotheses"):
+        keys[name]["additionalProperties"] = {"anyOf": [keys[name]["additionalProperties"], {"type": "null"}]}
+    schema["$defs"]["Metadata"]["properties"]["version"]["type"] = ["string", "number"]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "affect-harness task"}

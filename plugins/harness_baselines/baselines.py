@@ -1,0 +1,96 @@
+"""Baselines: a dataset in, a prediction for each of its samples out. None depends on the limit."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from statistics import fmean
+
+from harness import Prediction, Sample
+from harness.hashing import seeded
+from harness.tasks.dataset import Dataset
+
+Baseline = Callable[[Dataset], list[Prediction]]
+_BLAND_REPLY = "I see. Thank you for telling me."
+
+
+def uses_gold_history(baseline: Baseline) -> Baseline:
+    vars(baseline)["gold_history"] = True
+    return baseline
+
+
+def _commonest(labels: Iterable[str | None] | Counter[str | None], salt: str = "") -> str | None:
+    """A tie goes to a seeded choice, not to the first in the alphabet or in the file."""
+    counts = Counter(labels)
+    known = [label for label, count in counts.items() if label and count > 0]
+    return max(known, key=lambda label: (counts[label], seeded(salt, label)), default=None)
+
+
+def _gold(dataset: Dataset, sample: Sample) -> str | None:
+    return dataset.fold(sample.turn.label)
+
+
+def majority(dataset: Dataset) -> list[Prediction]:
+    return [Prediction(_commonest(_gold(dataset, sample) for sample in dataset.all_samples))] * len(dataset.samples)
+
+
+@uses_gold_history
+def previous(dataset: Dataset) -> list[Prediction]:
+    return [Prediction(dataset.fold(sample.previous_label)) for sample in dataset.samples]
+
+
+@uses_gold_history
+def mirror(dataset: Dataset) -> list[Prediction]:
+    def other_party(sample: Sample) -> str | None:
+        others = (turn.label for turn in reversed(sample.history) if turn.speaker != sample.turn.speaker)
+        return next(filter(None, others), None)
+
+    return [Prediction(dataset.fold(other_party(sample))) for sample in dataset.samples]
+
+
+@uses_gold_history
+def transition_table(dataset: Dataset) -> list[Prediction]:
+    """Cross-fitted in five folds. Leaving out just one dialogue would turn every near-tie against that dialogue."""
+    tables: dict[tuple[int, str | None], Counter[str | None]] = defaultdict(Counter)
+
+    def fold(sample: Sample) -> int:
+        return seeded(dataset.cluster(sample)) % 5
+
+    for sample in dataset.all_samples:
+        start, end = sample.previous_label, _gold(dataset, sample)
+        for other in set(range(5)) - {fold(sample)}:
+            tables[other, start][end] += 1
+            tables[other, ""][end] += 1
+    best = {key: _commonest(counts) for key, counts in tables.items()}
+    return [
+        Prediction(best.get((fold(sample), sample.previous_label)) or best.get((fold(sample), "")))
+        for sample in dataset.samples
+    ]
+
+
+def _mean_ratings(dataset: Dataset, rows: Iterable[Iterable[float]]) -> list[float]:
+    means = dict(zip(dataset.corpus.dimensions, map(fmean, zip(*rows, strict=True)), strict=True))
+    return [means[name] for name in dataset.task.config.ratings]
+
+
+def train_mean(dataset: Dataset) -> list[Prediction]:
+    turns = [turn for dialogue in dataset.corpus.dialogues if dialogue.split == "train" for turn in dialogue.turns]
+    ratings = _mean_ratings(dataset, (turn.ratings for turn in turns if turn.ratings))
+    return [Prediction(_commonest(turn.label for turn in turns), ratings)] * len(dataset.samples)
+
+
+def readers(dataset: Dataset) -> list[Prediction]:
+    def pooled(sample: Sample) -> Prediction:
+        votes = (sample.turn.meta or {}).get("readers")
+        if not isinstance(votes, list) or not votes:
+            return Prediction()
+        labels, ratings = zip(*votes, strict=True)
+        return Prediction(_commonest(labels, sample.id), _mean_ratings(dataset, ratings))
+
+    return [pooled(sample) for sample in dataset.samples]
+
+
+def constant_reply(dataset: Dataset) -> list[Prediction]:
+    return [Prediction(text=_BLAND_REPLY)] * len(dataset.samples)
+
+
+def shuffled_reply(dataset: Dataset) -> list[Prediction]:
+    return [Prediction(text=dataset.donor(sample).turn.text) for sample in dataset.samples]

@@ -1,0 +1,41 @@
+"""Chooses the device and number type. Torch is imported only when a choice needs it."""
+
+from typing import TYPE_CHECKING, Literal
+
+from harness import HarnessError
+
+if TYPE_CHECKING:
+    import torch
+
+Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+
+
+def pick_device(name: str | None) -> "torch.device":
+    import torch
+
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    if name in (None, "auto"):
+        return accelerator or torch.device("cpu")
+    try:
+        device = torch.device(name)
+    except RuntimeError:
+        raise HarnessError(f"unknown device '{name}'; use cpu, cuda, cuda:N or mps") from None
+    present = accelerator and accelerator.type == device.type and (device.index or 0) < torch.accelerator.device_count()
+    if device.type != "cpu" and not present:
+        raise HarnessError(f"the device '{name}' is not available here; leave out --device to use the best one")
+    return device
+
+
+def pick_dtype(name: Dtype, device_name: str | None) -> str:
+    """For `auto`, bfloat16 where the hardware multiplies it natively, and float32 elsewhere."""
+    if name != "auto":
+        return name
+    import torch
+
+    device = pick_device(device_name)
+    if device.type == "cpu":
+        abilities = torch.cpu.get_capabilities()
+        native = bool(abilities.get("amx_bf16") or abilities.get("avx512_bf16"))
+    else:
+        native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return "bfloat16" if native else "float32"
