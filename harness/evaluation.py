@@ -53,7 +53,8 @@ def evaluate(
     return results
 
 
-def run_tasks(run: RunConfig, registry: Registry, catalog: Catalog) -> Results:
+def run_tasks(run: RunConfig, registry: Registry, catalog: Catalog, keep_sheets: bool = True) -> Results:
+    """Without `keep_sheets` the calls are stored, but the run appears on no leaderboard."""
     if not run.model or not run.tasks:
         raise HarnessError("name at least one model and one task")
     prepared = prepare(run, registry, catalog)
@@ -69,7 +70,7 @@ def run_tasks(run: RunConfig, registry: Registry, catalog: Catalog) -> Results:
             if work.total:
                 execute(work, prepared.backends, _spread(run))
         finally:
-            sheets = _store_sheets(store, prepared)
+            sheets = _sheets(prepared, store if keep_sheets else None)
     tasks = [task for _, task in prepared.plans]
     problems = _problems(prepared.backends, cells, work.budget)
     return Results(registry, tasks, sheets, dict.fromkeys((sheet.id for sheet in sheets), path), run.resamples, problems)
@@ -99,15 +100,15 @@ def _spread(run: RunConfig) -> Callable[[Backend], LocalModel] | None:
     return lambda backend: Cluster(backend.plugin, run.workers, run.ray_address)
 
 
-def _store_sheets(store: Store, prepared: Prepared) -> list[Sheet]:
-    sheets = []
+def _sheets(prepared: Prepared, store: Store | None) -> list[Sheet]:
+    sheets = [sheet for plan, task in prepared.plans for sheet in fill_sheets(plan, task.id)]
     stamp = {"time": datetime.now(UTC).isoformat(timespec="seconds"), "versions": versions()}
-    for plan, task in prepared.plans:
-        store.put("task", task.id, vars(task))
-        for sheet in fill_sheets(plan, task.id):
+    if store:
+        for _, task in prepared.plans:
+            store.put("task", task.id, vars(task))
+        for sheet in sheets:
             sheet.provenance |= stamp
             store.put("sheet", sheet.id, sheet.to_json(), sheet.progress)
-            sheets.append(sheet)
     return sheets
 
 

@@ -47,6 +47,11 @@ def format_for(path: Path | None, given: str | None = None) -> str:
     return name
 
 
+def refuse_overwrite(output: Path | None, source: Path) -> None:
+    if output and output.exists() and source.exists() and output.samefile(source):
+        raise HarnessError(f"{output} is the file being read; name another with -o")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft that becomes `path` only once it is whole."""

@@ -96,8 +96,20 @@ class Retry(Exception):
         self.after, self.overloaded = after, overloaded
 
 
+class Again(Exception):
+    """The plugin has changed what it sends, and the call should be made anew. `usage` was billed for nothing."""
+
+    def __init__(self, usage: Usage | None = None) -> None:
+        super().__init__(usage)
+        self.usage = usage
+
+
 class Fatal(HarnessError):
     """No call to this model can succeed. The message gives the remedy."""
+
+
+class BatchGone(Fatal):
+    """The provider will never answer this batch, so its id can be forgotten."""
 
 
 class TooLong(Exception):
@@ -143,11 +155,11 @@ class BatchModel(Model):
 
     max_batch: ClassVar[int] = 20_000
 
-    async def submit_batch(self, requests: Sequence[Request]) -> str:
-        """Return the batch's id."""
+    async def submit_batch(self, requests: Sequence[Request]) -> tuple[str, Any]:
+        """Return the batch's id, and a JSON note that `collect_batch` gets back, perhaps in another process."""
         raise NotImplementedError
 
-    async def collect_batch(self, batch_id: str, requests: Mapping[str, Request]) -> dict[str, Reply] | None:
+    async def collect_batch(self, batch_id: str, note: Any, requests: Mapping[str, Request]) -> dict[str, Reply] | None:
         """None while it runs; then the replies by request key. Failed and expired items may be left out."""
         raise NotImplementedError
 

@@ -21,6 +21,10 @@ from harness.sheets import NO_JUDGE, Sheet, TaskSheet
 from harness.store import FILE_NAME, Store
 
 
+class NothingStored(HarnessError):
+    """The stores hold no results."""
+
+
 @dataclass(repr=False)
 class Results:
     """Iterating gives `rows`, so `pandas.DataFrame(results)` works."""
@@ -115,7 +119,7 @@ def load(*folders: str | Path, include_path: Iterable[str | Path] = (), resample
                 if name not in sheets or sheet.progress > sheets[name].progress:
                     sheets[name], stores[name] = sheet, path
     if not sheets:
-        raise HarnessError(f"no run has ended in {', '.join(map(str, folders))} yet; run it again to its end")
+        raise NothingStored(f"no run has ended in {', '.join(map(str, folders))} yet; run it again to its end")
     # A model that never answered, such as one with a misspelt name, is not a result.
     answered = {(sheet.task, sheet.model_id) for sheet in sheets.values() if sheet.progress or sheet.tally.calls}
     kept = [sheet for sheet in sheets.values() if (sheet.task, sheet.model_id) in answered]

@@ -36,6 +36,7 @@ class Outcome(NamedTuple):
     text: str | None = None
     label: str | None = None
     ratings: Sequence[float] | None = None
+    cut: bool = False
 
 
 @dataclass

@@ -53,3 +53,12 @@ def parse_pairs(given: str | Mapping[str, Any]) -> dict[str, Any]:
         remember(str(value) if is_secret(key) else "")
         without_credentials(str(value))
     return pairs
+
+
+def parse_nested(text: str) -> dict[str, Any]:
+    """As `parse_pairs`, with `a.b=1` giving `{"a": {"b": "1"}}`."""
+    values: dict[str, Any] = {}
+    for key, value in parse_pairs(text).items():
+        outer, dot, inner = key.partition(".")
+        values[outer] = {**values.get(outer, {}), inner: value} if dot else value
+    return values

@@ -14,6 +14,7 @@ from harness.errors import HarnessError
 from harness.model import Messages, Reply, Usage
 
 FILE_NAME = "store.sqlite"
+DEFAULT_FOLDER = Path("results/runs")
 FORMAT = 1
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;

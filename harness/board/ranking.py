@@ -83,7 +83,7 @@ class Board:
             [
                 str(each.rank or "-"),
                 each.shown_as,
-                ", ".join(str(rank) for rank in sorted(ranks[name] or 0 for name in each.tied_with)),
+                ", ".join(str(rank) for rank in sorted({ranks[name] or 0 for name in each.tied_with})),
                 str(each.score),
                 *(str(Estimate(each.headline.value)) for _ in headline),
                 *(str(Estimate((each.by_condition | each.by_task).get(name))) for name in parts),

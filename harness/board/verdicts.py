@@ -62,7 +62,7 @@ def _verdicts(scorer: Scorer, series: Sequence[Series]) -> list[Verdict]:
             sign, text = test.sign * (-1 if scorer.metric(test.metric).higher_is_better is False else 1), test.verdict()
         else:
             sign, text = int(p is not None and p < ALPHA), test.text
-        findings.setdefault(name, []).append((None, text) if p is None else (sign, f"{text} (p = {p:.2g})"))
+        findings.setdefault(name, []).append((None, text) if p is None else (sign, f"{text} (Holm p = {p:.2g})"))
     found = []
     for name, results in findings.items():
         signs = {sign for sign, _ in results}

@@ -1,0 +1,75 @@
+"""The `affect-eval` command. Each command imports what it needs when it runs, so that help comes at once."""
+
+import gc
+import os
+import pkgutil
+import signal
+import sys
+
+import click
+
+from harness import __version__
+from harness.console import say
+from harness.errors import HarnessError, describe
+
+_COMMANDS = {
+    "run": "run:run",
+    "ls": "inspect:ls",
+    "validate": "inspect:validate",
+    "preview": "inspect:preview",
+    "schema": "inspect:schema",
+    "data": "data:data",
+    "samples": "stored:samples",
+    "score": "stored:score",
+    "leaderboard": "stored:leaderboard",
+    "compare": "stored:compare",
+    "report": "stored:report",
+    "new": "new:new",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from harness.registry import Registry
+
+        return [*_COMMANDS, *Registry().entries("command")]
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command:
+        from harness.errors import unknown
+        from harness.registry import Registry
+
+        if name in _COMMANDS:
+            command: click.Command = pkgutil.resolve_name(f"harness.cli.{_COMMANDS[name]}")
+            return command
+        if name not in self.list_commands(ctx):
+            raise click.UsageError(unknown("command", name, self.list_commands(ctx)), ctx)
+        command = Registry().get("command", name)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="affect-eval")
+def cli() -> None:
+    """Measure how well language models reason about emotion in conversation."""
+
+
+def main() -> None:
+    # A run makes millions of objects that live to its end. At the default rate, the collector keeps revisiting them.
+    gc.set_threshold(100_000, 20, 100)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        code = cli.main(prog_name="affect-eval", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        code = error.exit_code
+    except click.Abort:
+        say("Interrupted. What had finished is stored; the same command goes on from there.")
+        code = 130
+    except (HarnessError, OSError) as error:
+        if os.environ.get("AFFECT_EVAL_DEBUG"):
+            raise
+        say(f"Error: {error if isinstance(error, HarnessError) else describe(error)}")
+        code = 1
+    # Tearing down torch and a run's objects one by one takes seconds, and changes nothing.
+    gc.freeze()
+    sys.exit(code)

@@ -5,10 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Sequence
 from itertools import islice
+from typing import Any
 
 from harness.console import say
 from harness.errors import describe
-from harness.model import BatchModel, Reply
+from harness.model import BatchGone, BatchModel, Reply
 from harness.run.remote import Caller
 from harness.run.work import Call
 
@@ -26,10 +27,10 @@ class Batcher:
         self._failed: Counter[str] = Counter()
         self._probed: set[bool] = set()
 
-    def open_batches(self) -> dict[str, list[str]]:
-        """The request keys of each batch that has been paid for and not collected."""
+    def open_batches(self) -> dict[str, dict[str, Any]]:
+        """The record of each batch that has been paid for and not collected."""
         found = self._work.store.documents(_KIND)
-        return {name: body["keys"] for name, body in found if body["backend"] == self.backend.id}
+        return {name: body for name, body in found if body["backend"] == self.backend.id}
 
     async def resume(self) -> None:
         """Collect the open batches that hold calls of this run."""
@@ -37,10 +38,10 @@ class Batcher:
         ready = list(iter(lambda: self._work.take(self.backend, paid_for=True), None)) if batches else []
         calls = {call.request.key: call for call in ready}
         waits = []
-        for name, keys in batches.items():
-            if mine := [calls.pop(key) for key in keys if key in calls]:
+        for name, record in batches.items():
+            if mine := [calls.pop(key) for key in record["keys"] if key in calls]:
                 say(f"{self.backend.label}: picking up batch {name}")
-                waits.append(self._collect(name, mine, keys))
+                waits.append(self._collect(name, mine, record))
         for call in calls.values():
             self._work.put_back(call)
         await self._until_done(waits)
@@ -68,13 +69,13 @@ class Batcher:
             await self._model.close()
 
     async def _submit_and_collect(self, calls: list[Call]) -> None:
-        keys = [call.request.key for call in calls]
+        record: dict[str, Any] = {"backend": self.backend.id, "keys": [call.request.key for call in calls]}
 
         async def submit() -> str:
-            name = await self._caller.retrying(
+            name, record["note"] = await self._caller.retrying(
                 lambda: self._model.submit_batch([call.request for call in calls]), _TRANSFER_SECONDS
             )
-            self._work.store.put(_KIND, name, {"backend": self.backend.id, "keys": keys})
+            self._work.store.put(_KIND, name, record)
             return name
 
         submission = asyncio.ensure_future(submit())
@@ -86,12 +87,18 @@ class Batcher:
             await submission
             raise
         say(f"{self.backend.label}: submitted batch {name} with {len(calls):,} calls")
-        await self._collect(name, calls, keys)
+        await self._collect(name, calls, record)
 
-    async def _collect(self, name: str, calls: list[Call], keys: Sequence[str]) -> None:
+    async def _collect(self, name: str, calls: list[Call], record: dict[str, Any]) -> None:
         requests, started = {call.request.key: call.request for call in calls}, time.monotonic()
         while True:
-            replies = await self._caller.retrying(lambda: self._model.collect_batch(name, requests), _TRANSFER_SECONDS)
+            try:
+                replies = await self._caller.retrying(
+                    lambda: self._model.collect_batch(name, record["note"], requests), _TRANSFER_SECONDS
+                )
+            except BatchGone:
+                self._work.store.remove(_KIND, name)
+                raise
             if replies is not None:
                 break
             waited = time.monotonic() - started
@@ -110,7 +117,7 @@ class Batcher:
             else:
                 self._work.finish(call, reply)
         # A run with a smaller limit collects only its own part; the rest stays on record for a later one.
-        if others := [key for key in keys if key not in requests and not self._work.store.reply(key)]:
-            self._work.store.put(_KIND, name, {"backend": self.backend.id, "keys": others})
+        if others := [key for key in record["keys"] if key not in requests and not self._work.store.reply(key)]:
+            self._work.store.put(_KIND, name, record | {"keys": others})
         else:
             self._work.store.remove(_KIND, name)

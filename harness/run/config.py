@@ -8,10 +8,9 @@ from pydantic import BeforeValidator, Field
 
 from harness.options import KeyPath, Options, check
 from harness.spec import parse_pairs
+from harness.store import DEFAULT_FOLDER
 from harness.tasks.schema import GenerationKwargs
 from harness.yamlfile import Document, read_yaml
-
-DEFAULT_OUTPUT = Path("results/runs")
 
 
 def _many(value: Any) -> Any:
@@ -33,7 +32,7 @@ class RunConfig(Options):
     judge: Annotated[list[str], BeforeValidator(_many)] = Field([], repr=False)
     tasks: Annotated[list[str], BeforeValidator(_names)] = []
     limit: int | None = Field(None, gt=0)
-    output_path: Path = DEFAULT_OUTPUT
+    output_path: Path = DEFAULT_FOLDER
     model_args: Annotated[dict[str, Any], BeforeValidator(_pairs)] = Field({}, repr=False)
     gen_kwargs: Annotated[GenerationKwargs, BeforeValidator(_pairs)] = GenerationKwargs()
     stage_from: dict[str, str] = Field({}, repr=False)

@@ -95,7 +95,8 @@ def _outcome(dataset: Dataset, entry: Entry, prior: Sequence[float] | None) -> O
         if not (ratings if stage.output == "ratings" else label in dataset.labels or (label and not stage.judges)):
             status, label, ratings = "unparsed", None, None
     keys = [cell.key for cell in entry.cells if cell.key]
-    return Outcome(first.sample.id, entry.repeat, entry.stage, entry.condition, keys, status, text, label, ratings)
+    cut = bool(first.reply and first.reply.cut)
+    return Outcome(first.sample.id, entry.repeat, entry.stage, entry.condition, keys, status, text, label, ratings, cut)
 
 
 def _answer(dataset: Dataset, cells: Sequence[Cell], prior: Sequence[float]) -> tuple[str | None, list[float] | None]:

@@ -15,7 +15,6 @@ from harness.run.backends import Backend, Backends
 from harness.run.config import RunConfig
 from harness.run.plan import Plan
 from harness.run.provenance import describe_task
-from harness.scoring.metric import get_metric
 from harness.sheets import TaskSheet
 from harness.spec import Spec
 from harness.tasks.catalog import Catalog
@@ -72,9 +71,6 @@ def _plan(
     config: RunConfig, dataset: Dataset, files: Files, backends: Backends, models: list[Spec], judges: list[Spec]
 ) -> Plan:
     task = dataset.task
-    for name in task.config.metric_list:
-        if "valence" in get_metric(task.registry, name).needs:
-            dataset.require_valence(name)
     origins: dict[str, Backend | Mapping[str, str]] = {}
     for stage, origin in task.origins.items():
         if stage in task.stages and origin in task.registry.entries("source"):

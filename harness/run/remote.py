@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from harness.console import say
 from harness.errors import describe
-from harness.model import Fatal, Model, ModelOptions, Reply, Request, Retry, TooLong
+from harness.model import Again, Fatal, Model, ModelOptions, Reply, Request, Retry, TooLong
 from harness.run.backends import Backend
 from harness.run.loop import in_thread
 from harness.run.pacing import Pacer, backoff
@@ -41,6 +41,10 @@ class Caller:
                 self._loaded = True
                 self._load()
             reply = await self.retrying(lambda: self._generate(call.request), self.options.timeout)
+        except Again as again:
+            if self.work.repeat(call, again.usage):
+                await self.answer(call)
+            return
         except TooLong as overflow:
             if self.work.shorten(call, overflow):
                 await self.answer(call)

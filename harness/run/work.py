@@ -1,10 +1,10 @@
 """Moves cells through the graph: answers them from the store, queues the rest, and stores each new reply."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from harness.console import Progress
-from harness.model import Reply, Request, TooLong
+from harness.model import Reply, Request, TooLong, Usage
 from harness.run.answers import settle
 from harness.run.backends import Backend
 from harness.run.budget import Budget
@@ -22,6 +22,7 @@ class Call:
     cells: list[Cell]
     """Every cell that asks this very question."""
     dropped: int = 0
+    wasted: Usage = field(default_factory=Usage)
 
 
 class Work:
@@ -64,6 +65,15 @@ class Work:
         del self._flying[call.request.key]
         call.backend.queue.extend(call.cells)
 
+    def repeat(self, call: Call, wasted: Usage | None) -> bool:
+        """Charge an attempt that is thrown away. The next may cost more, so the budget is asked again."""
+        backend = call.backend
+        self.budget.release(call.request.key, backend.price.of(wasted) if backend.price and wasted else 0.0)
+        call.wasted += wasted or Usage()
+        if not (allowed := self.budget.hold(backend, call.request)):
+            self.put_back(call)
+        return allowed
+
     def shorten(self, call: Call, overflow: TooLong) -> bool:
         """Drop whole old turns from the prompt, never the last. If that cannot help, the call ends in an error."""
         cell = call.cells[0]
@@ -86,6 +96,9 @@ class Work:
         if reply.cost is None and backend.price and (reply.usage or not backend.price.output):
             reply.cost = backend.price.of(reply.usage) if reply.usage else 0.0
         self.budget.release(key, 0.0 if reply.status == "error" and not reply.usage else reply.cost)
+        if reply.usage and call.wasted.input_tokens:
+            reply.usage += call.wasted
+            reply.cost = backend.price.of(reply.usage) if backend.price else None
         reply = self.store.add(key, call.request.messages, reply)
         del self._flying[key]
         for cell in call.cells:

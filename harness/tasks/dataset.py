@@ -21,6 +21,9 @@ class Dataset:
         self.labels = {self._spelt(label): meaning for label, meaning in meanings.items()}
         self.valence = {**corpus.valence, **{self._spelt(label): value for label, value in config.valence.items()}}
         self._check_labels()
+        for metric in config.metric_list:
+            if "valence" in getattr(task.registry.get("metric", metric), "needs", ()):
+                self._require_valence(metric)
         try:
             selected: list[Sample] = list(task.selector(corpus, **task.selector_keywords))
         except HarnessError as error:
@@ -59,7 +62,7 @@ class Dataset:
                         return other
         raise HarnessError(f"{self.task.name}: a donor needs a second dialogue with samples, unlike the first")
 
-    def require_valence(self, metric: str) -> None:
+    def _require_valence(self, metric: str) -> None:
         if missing := [label for label in self.labels if label not in self.valence]:
             example = ", ".join(f"{label}: 0" for label in missing[:3])
             raise self.task.document.error(

@@ -1,0 +1,52 @@
+"""`affect-eval run`."""
+
+from typing import Any
+
+import click
+
+from harness.cli import options
+from harness.cli.options import PATH, flag
+from harness.console import say
+from harness.errors import HarnessError
+
+
+@click.command()
+@flag("-M", "--model", multiple=True, metavar="SPEC", help="plugin:name[,key=value...]. Repeat it for more models.")
+@flag("--judge", multiple=True, metavar="SPEC", help="A model, evaluator or appraiser. Repeat it for more judges.")
+@flag("-t", "--tasks", multiple=True, metavar="A,B", help="Tasks, groups, tags or task files.")
+@flag("-L", "--limit", type=int, help="Exactly this many samples per task; a larger limit extends a smaller one.")
+@flag("-o", "--output_path", type=PATH, help="The folder for the store and results.  [default: results/runs]")
+@flag("-a", "--model_args", metavar="K=V,...", help="Options for every --model.")
+@flag("--gen_kwargs", metavar="K=V,...", help="temperature, max_gen_toks, top_p or until, for every text stage.")
+@flag("--stage_from", multiple=True, metavar="STAGE=SPEC", help="Take a stage from another model, or from a source.")
+@flag("--seed", type=int, help="For the order of samples, sampling and donors.  [default: 0]")
+@flag("--repeats", type=int, help="Generate each sample this many times.")
+@options.device
+@flag("-b", "--batch_size", metavar="N", help="The most rows that a local model works on at once.")
+@flag("--workers", type=int, help="Spread a local model over this many Ray actors.")
+@flag("--ray_address", help="The Ray cluster to use.")
+@flag("--dry_run", is_flag=True, help="Print the calls, tokens and price still to come, and call nothing.")
+@flag("--max_cost", type=float, help="Stop, resumably, before this run spends more dollars than this.")
+@flag("--batch", is_flag=True, help="Use the OpenAI and Anthropic batch APIs, at half price.")
+@options.data_dir
+@options.include_path
+@flag("-C", "--config", type=PATH, help="A YAML file of these options; flags win over it.")
+@options.as_json
+def run(as_json: bool, stage_from: tuple[str, ...], **flags: Any) -> int:
+    """Evaluate models on tasks; alone, a small demo."""
+    from harness.board.overview import overview
+    from harness.evaluation import evaluate
+
+    if any("=" not in each.partition(":")[0] for each in stage_from):
+        raise HarnessError("--stage_from takes STAGE=SPEC or STAGE=SOURCE; `affect-eval ls sources` lists the sources")
+    given = {name: value for name, value in flags.items() if value is not False and value != ()}
+    results = evaluate(stage_from=dict(each.split("=", 1) for each in stage_from) or None, **given)
+    if as_json:
+        options.print_json(results.estimate or results.rows)
+    elif results.estimate or any(sheet.progress for sheet in results.sheets if sheet.role == "model") or not results.problems:
+        options.print_tables(overview(results))
+    for problem in results.problems:
+        say(f"Error: {problem}")
+    if results.problems:
+        say("What finished is stored; the same command makes only the calls that are left.")
+    return int(bool(results.problems))

@@ -1,0 +1,138 @@
+"""The default judge: a linear classifier fit on the corpus's own turns, never on the dialogue that it judges."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+
+from harness import Evaluator, Utterance
+from harness.console import say
+from harness.data.files import cache_folder
+from harness.export import replacing
+from harness.hashing import digest, seeded
+
+_VERSION = 1  # raise it when a change here can change a label
+_FOLDS = 5
+_FEWEST_TURNS, _FEWEST_DIALOGUES = 1000, 25
+_MOST_PER_LABEL = 8000
+_BLOCKS = ((2**18, 1.0), (2**17, 0.6), (2**13, 0.7))  # the width and weight of characters, words and shape
+
+
+def _shape(text: str) -> list[str]:
+    """How a turn begins and ends, how long it is and how loud."""
+    ending = text[len(text.rstrip(" .!?…-—\"')*")) :].replace(" ", "")[-3:]
+    size = min(len(text.split()).bit_length(), 5)
+    first = found[0].lower() if (found := re.search(r"\w+", text)) else ""
+    marks = f"!{min(text.count('!'), 3)}?{min(text.count('?'), 2)}"
+    return [f"e{ending}", f"n{size}", f"e{ending[-1:]}n{size}", f"w{first}{ending[-1:]}", marks, f"c{bool(re.search('[A-Z]{3}', text))}"]
+
+
+def _plain(text: str) -> str:
+    """One spelling of apostrophes and spacing, since some corpora are tokenised and replies are not."""
+    return re.sub(r" ?['’] ?(?=(?:s|t|m|d|re|ve|ll)\b)", "'", re.sub(r" (?=[.,!?;:])", "", text)).replace("’", "'")
+
+
+def _counts(texts: Sequence[str]) -> list[Any]:
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    analysers: tuple[dict[str, Any], ...] = (
+        {"analyzer": "char_wb", "ngram_range": (1, 5)},
+        {"token_pattern": r"[\w']+|[!?]", "ngram_range": (1, 2)},
+        {"analyzer": _shape},
+    )
+    plain = [_plain(text) for text in texts]
+    return [
+        HashingVectorizer(n_features=width, alternate_sign=False, norm=None, **how).transform(plain)
+        for (width, _), how in zip(_BLOCKS, analysers, strict=True)
+    ]
+
+
+def _features(counts: list[Any], idf: Any) -> Any:
+    from scipy import sparse
+    from sklearn.preprocessing import normalize
+
+    scales = np.split(idf, np.cumsum([width for width, _ in _BLOCKS[:-1]]))
+    blocks = []
+    for block, scale, (_, weight) in zip(counts, scales, _BLOCKS, strict=True):
+        block = block.copy()
+        block.data = (1 + np.log(block.data)) * scale[block.indices]
+        blocks.append(normalize(block) * weight)
+    return sparse.hstack(blocks, format="csr")
+
+
+def _fold(cluster: str) -> int:
+    return seeded(cluster) % _FOLDS
+
+
+class Fitted(Evaluator):
+    def identity(self) -> dict[str, Any]:
+        return {"version": _VERSION}
+
+    def unsuitable(self) -> str | None:
+        turns = self._turns
+        dialogues = len({cluster for *_, cluster in turns})
+        if len(turns) >= _FEWEST_TURNS and dialogues >= _FEWEST_DIALOGUES and len({label for _, label, _ in turns}) > 1:
+            return None
+        return (
+            f"fitting needs {_FEWEST_TURNS:,} labelled turns from {_FEWEST_DIALOGUES} dialogues, "
+            f"and the corpus has {len(turns):,} from {dialogues}"
+        )
+
+    def load(self) -> None:
+        path = cache_folder() / "judges" / f"{digest([_VERSION, self.corpus.fingerprint, list(self.labels)])}.npz"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                with replacing(path) as draft, draft.open("wb") as stream:
+                    np.savez_compressed(stream, **self._fit())
+        with np.load(path) as saved:
+            self._saved = dict(saved)
+
+    def classify(self, utterances: Sequence[Utterance]) -> list[str]:
+        saved, labels = self._saved, list(self.labels)
+        features = _features(_counts([each.text for each in utterances]), saved["idf"])[:, saved["columns"]]
+        scores = (features @ saved["weights"] + saved["bias"]).reshape(len(utterances), _FOLDS, -1)
+        return [labels[row[_fold(each.cluster)].argmax()] for row, each in zip(scores, utterances, strict=True)]
+
+    @cached_property
+    def _turns(self) -> list[tuple[str, str, str]]:
+        clusters = self.corpus.clusters
+        return [
+            (turn.text, turn.label, clusters[dialogue.id])
+            for dialogue in self.corpus.dialogues
+            for turn in dialogue.turns
+            if turn.label and turn.label in self.labels
+        ]
+
+    def _fit(self) -> dict[str, Any]:
+        from scipy import sparse
+        from sklearn.svm import LinearSVC
+
+        by_label = defaultdict(list)
+        for turn in sorted(self._turns, key=seeded):
+            by_label[turn[1]].append(turn)
+        texts, names, clusters = zip(*(turn for turns in by_label.values() for turn in turns[:_MOST_PER_LABEL]), strict=True)
+        say(f"  fitting it on {len(texts):,} turns; this happens once per corpus")
+        labels, folds = np.array([list(self.labels).index(name) for name in names]), np.array(list(map(_fold, clusters)))
+        counts = _counts(texts)
+        # Word frequencies are counted over all folds. They know nothing of any label.
+        holders = np.asarray((sparse.hstack(counts) > 0).sum(0)).ravel()
+        idf = (np.log((1 + len(texts)) / (1 + holders)) + 1) * (holders > 1)
+        idf[-_BLOCKS[-1][0] :] = 1
+        columns = np.flatnonzero(holders > 1)
+        features = _features(counts, idf)[:, columns]
+        weights = np.zeros((len(columns), _FOLDS, len(self.labels)), np.float32)
+        bias = np.full((_FOLDS, len(self.labels)), -np.inf, np.float32)
+        for fold in range(_FOLDS):
+            seen = folds != fold
+            if len(present := sorted(Counter(labels[seen]))) < 2:
+                bias[fold, present] = 0
+                continue
+            model = LinearSVC(C=0.05, class_weight="balanced", tol=1e-2, random_state=0).fit(features[seen], labels[seen])
+            signs = np.array([-1, 1]) if len(present) == 2 else 1
+            weights[:, fold, present], bias[fold, present] = model.coef_.T * signs, model.intercept_ * signs
+        return {"idf": idf.astype(np.float32), "columns": columns, "weights": weights.reshape(len(columns), -1), "bias": bias.ravel()}

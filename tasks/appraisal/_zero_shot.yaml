@@ -1,0 +1,9 @@
+# Emotion classification of single utterances. An appraiser's 13 emotions are folded into the task's labels.
+tag: zero_shot
+samples: utterances
+samples_kwargs: {split: test}
+stages:
+  emotion: {template: q6_judge.j2, output: label, input: utterance}
+baselines: [majority]
+metric_list: [weighted_f1, weighted_precision, weighted_recall, accuracy]
+published: published.csv

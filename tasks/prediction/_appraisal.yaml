@@ -1,0 +1,64 @@
+# Appraisal-informed emotion prediction (Wang et al. 2026). A task that includes this also gets its variants.
+include: _ratings.yaml
+samples: appraisal_driven
+generation_kwargs: {temperature: 0.7, max_gen_toks: 256}
+stages:
+  q1: {template: q1_expectation.j2, sees_target: true}
+  q2: {template: q2_baseline.j2}
+  q3: {template: q3_expectation.j2, needs: [q1]}
+  q4: {template: q4_violation.j2}
+  q5: {template: q5_combined.j2, needs: [q1]}
+  q6: {template: q6_judge.j2, judges: all}
+baselines: [majority, previous, mirror, transition_table]
+metric_list:
+  - accuracy
+  - macro_f1
+  - weighted_f1
+  - direction_kappa
+  - direction_recall
+  - inertia_bias
+  - positivity_bias
+  - negativity_bias
+  - accuracy_by_transition
+  - alignment  # only where the judge is an appraiser
+rank_metric: macro_f1
+published: published.csv
+hypotheses:
+  H1: {claim: an expectation helps, metric: accuracy, condition: q3, above: [q2]}
+  H2: {claim: a violation cue helps on shifts, metric: accuracy, condition: q4, above: [q2]}
+  H3: {claim: both together beat either alone, metric: accuracy, condition: q5, above: [q3, q4]}
+  H4: {claim: directions beat chance, metric: direction_kappa, pairing: adjacent, condition: q3, above: chance}
+variants:
+  blind:
+    description: Q1 does not see the target; adds a control that is given another dialogue's expectation
+    tag: blind
+    stages:
+      q1: {template: q1_blind.j2, sees_target: false}
+      q3_donor: {template: q3_expectation.j2, needs: [q1], donor: true}
+    hypotheses:
+      H1 control: {claim: it must be this sample's own expectation, metric: accuracy, condition: q3, above: [q3_donor]}
+  all_turns:
+    description: Shifts and non-shifts alike, for a fair reading of inertia
+    tag: all_turns
+    samples: all_replies
+    hypotheses:
+      H2: {metric: accuracy_by_transition/shift}
+    published: null
+  direct:
+    description: Asks for the next emotion outright
+    tag: direct
+    replace: [stages]
+    stages:
+      direct: {template: direct.j2, output: label}
+    hypotheses: null
+    published: null
+  recognition:
+    description: Plain emotion recognition, on the same samples
+    tag: recognition
+    replace: [stages]
+    stages:
+      recognition: {template: q6_judge.j2, output: label, input: utterance}
+    metric_list: [accuracy, macro_f1, weighted_f1, kappa]
+    hypotheses: null
+    published: null
+metadata: {version: 1}

@@ -1,0 +1,12 @@
+task: demo
+description: Q1-Q6 on the small bundled corpus, which is model-written and model-labelled
+include: meld.yaml
+corpus: demo
+template_dir: null
+generation_kwargs: {max_gen_toks: 32}
+published: null
+variants:
+  blind: {tag: []}
+  all_turns: {tag: []}
+  direct: {tag: []}
+  recognition: {tag: []}
