@@ -65,10 +65,12 @@ def main() -> None:
     except click.Abort:
         say("Interrupted. What had finished is stored; the same command goes on from there.")
         code = 130
-    except (HarnessError, OSError) as error:
+    except Exception as error:
         if os.environ.get("AFFECT_EVAL_DEBUG"):
             raise
         say(f"Error: {error if isinstance(error, HarnessError) else describe(error)}")
+        if not isinstance(error, HarnessError | OSError):
+            say("This is a bug in the harness or a plugin. AFFECT_EVAL_DEBUG=1 shows where.")
         code = 1
     # Tearing down torch and a run's objects one by one takes seconds, and changes nothing.
     gc.freeze()

@@ -54,7 +54,7 @@ def figures(scorer: Scorer, group: Group) -> Iterator[Drawn]:
         if hypothesis["above"] == "chance" and (chosen := deciding(series, [hypothesis["condition"]])):
             name, pairing = hypothesis["metric"], hypothesis["pairing"] or PAIRINGS[0]
             caption = f"{name} of {notes.condition_name(chosen[0])}, {pairing} pairing. In brackets, what shuffled labels give."
-            yield Drawn("kappa", caption, _against_chance(scorer, group, chosen, name, pairing, models))
+            yield Drawn("against-chance", caption, _against_chance(scorer, group, chosen, name, pairing, models))
             yield from _transitions(group, chosen, pairing, models)
 
 

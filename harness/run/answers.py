@@ -13,6 +13,7 @@ _LEAD_IN = re.compile(r"\A(?:the )?(?:final )?(?:emotion|label|answer|rating)(?:
 _DECORATION = " \t\r\n*_`\"'“”‘’.!:[]()#"
 _QUOTES = {'"': '"', "“": "”", "'": "'", "‘": "’"}
 _NAME = r"[A-Z][\w.'’-]*(?: (?:[A-Z][\w.'’-]*|#?\d+)){0,2}"
+_LINE_OR_SENTENCE = r"(?:^[ \t]*|(?<=[.!?\"”)…] ))"
 _ASIDE = r"(?: ?\([^)\n]{0,60}\))?"
 
 
@@ -63,10 +64,8 @@ def one_turn(text: str, speaker: str, speakers: Collection[str]) -> str:
     if ":" not in text:
         return text
     names = "|".join(re.escape(name) for name in sorted({speaker, *speakers}, key=len, reverse=True))
-    tag = rf"[*_\[\"“]*(?:Speaker )?(?P<name>{{}})[*_\]]*{_ASIDE}(?: says| said| replies| responds)?[*_]*:[*_]*(?!\d|//)"
-    known = rf"(?i:{names})"
-    tags = list(re.finditer(tag.format(known).join((r"(?:^[ \t]*|(?<=[.!?\"”)…] ))", "")), text, re.MULTILINE))
-    strangers = re.finditer(r"(?<=\n)[ \t]*" + tag.format(_NAME), text)
+    tags = list(re.finditer(_LINE_OR_SENTENCE + _name_tag(f"(?i:{names})"), text, re.MULTILINE))
+    strangers = re.finditer(r"(?<=\n)[ \t]*" + _name_tag(_NAME), text)
     mine = next((each for each in tags if each["name"].lower() == speaker.lower()), None)
     opening = text[: tags[0].start()].strip() if tags else text
     # Text that comes before any name is the turn itself, unless it only announces one.
@@ -78,6 +77,11 @@ def one_turn(text: str, speaker: str, speakers: Collection[str]) -> str:
         start = 0
     end = min((each.start() for each in (*tags, *strangers) if each.start() > start), default=len(text))
     return _unquoted(text[start:end])
+
+
+def _name_tag(name: str) -> str:
+    """`Ann:`, also in bold, with a stage direction, or as `Ann says:`."""
+    return rf"[*_\[\"“]*(?:Speaker )?(?P<name>{name})[*_\]]*{_ASIDE}(?: says| said| replies| responds)?[*_]*:[*_]*(?!\d|//)"
 
 
 def _unquoted(text: str) -> str:

@@ -45,6 +45,7 @@ class LocalRunner:
             except Exception as error:
                 backend.stopped = describe(error)
                 return
+            work.show_progress()
             for key, answer in answers.items():
                 call = flying.pop(key)
                 if not isinstance(answer, TooLong):

@@ -106,6 +106,10 @@ class Work:
             self._advance(cell)
         self._watch(backend, key, reply)
 
+    def show_progress(self) -> None:
+        if self.progress:
+            self.progress.update(self.done)
+
     def _recall(self, cell: Cell, request: Request) -> bool:
         if reply := self.store.reply(request.key):
             assert cell.job is not None
@@ -129,8 +133,7 @@ class Work:
                     each.job.backend.follow_ups.append(each)
                 elif each.status != "pending":
                     self._advance(each)
-        if self.progress:
-            self.progress.update(self.done)
+        self.show_progress()
 
     def _watch(self, backend: Backend, key: str, reply: Reply) -> None:
         """Stop a paid model that only fails, or that has never said anything."""

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness import Registry
+from harness.scoring.statistics import holm
+from helpers import labels, one, results_of
+
+TRIALS = 400
+
+
+def simulated(chance, dialogues):
+    """Dialogues of unequal length and difficulty, in which both conditions are right 30% of the time."""
+    clusters = np.repeat(np.arange(dialogues), chance.integers(1, 10, dialogues))
+    shared = chance.beta(3, 7, dialogues)
+    rates = [np.clip(shared + chance.normal(0, 0.05, dialogues), 0, 1)[clusters] for _ in range(2)]
+    return clusters, [labels(chance.random(len(clusters)) >= rate) for rate in rates]
+
+
+@pytest.mark.parametrize("dialogues", [12, 60])
+def test_intervals_cover_about_95_percent_and_tests_err_about_5_percent(dialogues):
+    chance, registry, covered, rejected = np.random.default_rng(0), Registry(), 0, 0
+    for _ in range(TRIALS):
+        clusters, predictions = simulated(chance, dialogues)
+        results = results_of(["calm"] * len(clusters), *predictions, clusters=clusters, resamples=1000, registry=registry)
+        found = results.scorer.average(results.series[:1], "accuracy")
+        covered += found.low <= 0.3 <= found.high
+        rejected += results.scorer.difference([tuple(results.series)], "accuracy").p < 0.05
+    assert 0.92 <= covered / TRIALS <= 0.98
+    assert 0.02 <= rejected / TRIALS <= 0.08
+
+
+def test_an_effect_of_the_detectable_size_is_found_about_four_times_in_five():
+    chance, registry = np.random.default_rng(1), Registry()
+
+    def trial(gap):
+        predictions = [labels(chance.random(300) >= rate) for rate in (0.4 + gap, 0.4)]
+        results = results_of(["calm"] * 300, *predictions, clusters=np.arange(300) // 5, resamples=400, registry=registry)
+        return results.scorer.difference([tuple(results.series)], "accuracy")
+
+    gap = np.mean([trial(0).detectable for _ in range(20)])
+    assert 0.7 <= np.mean([trial(gap).p < 0.05 for _ in range(200)]) <= 0.9
+
+
+def test_copying_each_turn_narrows_no_interval():
+    clusters, (predicted, _) = simulated(np.random.default_rng(2), 30)
+    once, thrice = (one(results_of(["calm"] * len(clusters) * k, predicted * k, clusters=list(clusters) * k)) for k in (1, 3))
+    assert (thrice["ci_low"], thrice["ci_high"]) == pytest.approx((once["ci_low"], once["ci_high"]))
+
+
+def test_too_few_dialogues_give_no_interval():
+    row = one(results_of(["calm"] * 90, labels(np.arange(90) % 2), clusters=np.arange(90) % 9))
+    assert (row["value"], row["ci_low"], row["ci_high"]) == (0.5, None, None)
+
+
+def test_a_paired_test_uses_only_samples_that_both_scored():
+    results = results_of(["calm"] * 40, ["calm"] * 20 + ["sad"] * 20, ["calm"] * 20 + [None] * 20)
+    assert results.scorer.difference([tuple(results.series)], "accuracy").value == 0
+
+
+def test_a_plain_function_gets_the_same_interval_as_the_fast_form():
+    registry = Registry()
+    registry.add("metric", "plain", lambda records: np.mean([each.gold == each.predicted for each in records]))
+    clusters, (predicted, _) = simulated(np.random.default_rng(3), 25)
+    fast, plain = results_of(["calm"] * len(clusters), predicted, clusters=clusters, registry=registry).score(["accuracy", "plain"])
+    assert (plain["ci_low"], plain["ci_high"]) == pytest.approx((fast["ci_low"], fast["ci_high"]))
+
+
+def test_holm_on_a_worked_case():
+    assert holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
+def test_holm_lies_between_no_correction_and_bonferroni(values):
+    assert all(p <= adjusted <= min(1, p * len(values)) + 1e-12 for p, adjusted in zip(values, holm(values), strict=True))

@@ -1,0 +1,92 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+
+from harness import Registry
+from harness.testing import check_baseline, check_metric, check_selector
+from helpers import VALENCE, labels, one, results_of
+
+REGISTRY = Registry()
+ORACLES = {
+    "accuracy": metrics.accuracy_score,
+    **{
+        f"{average}_{name}": partial(getattr(metrics, f"{name}_score"), average=average, zero_division=0)
+        for average in ("macro", "weighted")
+        for name in ("f1", "precision", "recall")
+    },
+}
+scored = partial(results_of, resamples=0, registry=REGISTRY)
+
+
+def directions(starts, ends):
+    return [np.sign(VALENCE[end] - VALENCE[start]) for start, end in zip(starts, ends, strict=True)]
+
+
+@given(st.lists(st.tuples(st.sampled_from([0, 0, 0, 0, 1, 2]), st.integers(0, 3)), min_size=1, max_size=30))
+def test_label_metrics_equal_scikit_learn(pairs):
+    gold, predicted = (labels(side) for side in zip(*pairs, strict=True))
+    for row in scored(gold, predicted).score(list(ORACLES)):
+        assert row["value"] == pytest.approx(ORACLES[row["metric"]](gold, predicted))
+
+
+def test_kappas_confusion_and_chance_equal_their_oracles():
+    chance = np.random.default_rng(0)
+    start, gold, predicted = (labels(chance.choice(4, 200, p=[0.5, 0.2, 0.1, 0.2])) for _ in range(3))
+    rows = scored(gold, predicted, previous=start).score(["kappa", "confusion", "direction_kappa", "transition_matrix"])
+    assert one(rows, metric="kappa")["value"] == pytest.approx(metrics.cohen_kappa_score(gold, predicted))
+    table = partial(metrics.confusion_matrix, labels=list(VALENCE), normalize="all")
+    assert one(rows, metric="confusion/calm>sad")["value"] == table(gold, predicted)[0, 3]
+    assert one(rows, metric="transition_matrix/predicted/glad>calm", pairing="speaker")["value"] == table(start, predicted)[1, 0]
+    row, true = one(rows, metric="direction_kappa", pairing="speaker"), directions(start, gold)
+    assert row["value"] == pytest.approx(metrics.cohen_kappa_score(true, directions(start, predicted)))
+    shuffled = np.array([metrics.cohen_kappa_score(true, directions(start, chance.permutation(predicted))) for _ in range(500)])
+    assert row["chance"] == pytest.approx(shuffled.mean(), abs=0.01) and row["chance"] > 0.1
+    assert row["p"] == pytest.approx((shuffled >= row["value"]).mean(), abs=0.07)
+
+
+def test_transition_metrics_on_a_case_worked_on_paper():
+    # True directions: up, up, down, stable. Predicted: up, stable, stable, stable.
+    results = scored(["glad", "glad", "sad", "proud"], ["proud", "calm", "glad", "proud"], previous=["calm", "calm", "glad", "glad"])
+    rows = results.score(["direction_recall", "inertia_bias", "positivity_bias", "negativity_bias", "accuracy_by_transition"])
+    assert {row["metric"]: (row["value"], row["n"]) for row in rows if row["pairing"] == "speaker"} == {
+        "direction_recall/up": (0.5, 2),
+        "direction_recall/down": (0, 1),
+        "direction_recall/stable": (1, 1),
+        "inertia_bias": (0.5, 4),
+        "positivity_bias": (-0.25, 4),
+        "negativity_bias": (-0.25, 4),
+        "accuracy_by_transition/neutral_to_positive": (0, 2),
+        "accuracy_by_transition/positive_to_negative": (0, 1),
+        "accuracy_by_transition/positive_to_positive": (1, 1),
+        "accuracy_by_transition/shift": (0.25, 4),
+    }
+
+
+def test_rating_metrics_equal_their_oracles_and_a_constant_aligns_with_nothing():
+    gold, predicted = np.random.default_rng(0).uniform(1, 5, (2, 50, 2))
+    rows = scored(gold, predicted, np.full((50, 2), 3.3), ratings=["a", "b"]).score(["mse", "mae", "rmse", "alignment"])
+    found = {row["metric"]: row["value"] for row in rows if row["condition"] == "c0"}
+    assert found["mse/b"] == pytest.approx(metrics.mean_squared_error(gold[:, 1], predicted[:, 1]))
+    assert found["mae"] == pytest.approx(metrics.mean_absolute_error(gold, predicted))
+    assert found["rmse"] == pytest.approx(metrics.root_mean_squared_error(gold, predicted))
+    assert found["alignment"] == pytest.approx(np.mean([np.corrcoef(gold[:, at], predicted[:, at])[0, 1] for at in (0, 1)]))
+    assert one(rows, condition="c1", metric="alignment")["value"] == 0
+
+
+@pytest.mark.parametrize("name", REGISTRY.entries("metric"))
+def test_built_in_metrics_conform(name):
+    check_metric(name)
+
+
+@pytest.mark.parametrize("name", REGISTRY.entries("selector"))
+def test_built_in_selectors_conform(name):
+    check_selector(name)
+
+
+@pytest.mark.parametrize("name", ["majority", "previous", "mirror", "transition_table", "constant_reply", "shuffled_reply"])
+def test_built_in_baselines_conform(name):
+    check_baseline(name, "demo")
