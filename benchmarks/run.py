@@ -22,7 +22,9 @@ def local(folder: Path, given: argparse.Namespace) -> None:
     """A whole Q1-Q6 run, the model judging itself, against lm-eval on the same prompts."""
     settings = {"temperature": given.temperature, "max_gen_toks": given.tokens}
     spec, knobs = f"hf:{given.model}", ",".join(f"{name}={value}" for name, value in settings.items())
-    run = ours("run", "-M", spec, "--judge", spec, "-t", given.task, "-L", given.limit, "--gen_kwargs", knobs, "-o", folder)
+    run = ours(
+        "run", "-M", spec, "--judge", spec, "-t", given.task, "-L", given.limit, "--gen_kwargs", knobs, "-o", folder
+    )
     from harness import load
 
     (task,) = load(folder).tasks
@@ -33,7 +35,10 @@ def local(folder: Path, given: argparse.Namespace) -> None:
     dtype, device = re.findall(r"(\w+) on (\S+),", run.log)[0]
     job = {"model": given.model, "dtype": dtype, "device": device, "settings": settings, "labels": task.labels}
     job |= {"generate": [call["messages"] for call in generated], "judge": [call["messages"] for call in judged]}
-    print(f"ours {run.seconds:.1f} s, {run.megabytes:.0f} MB; {len(generated)} generated, {len(judged)} judged, {dtype}", flush=True)
+    print(
+        f"ours {run.seconds:.1f} s, {run.megabytes:.0f} MB; {len(generated)} generated, {len(judged)} judged, {dtype}",
+        flush=True,
+    )
     other = peer("with_lm_eval.py", job, folder)
     theirs = json.loads(other.output.splitlines()[-1])
     same = sum(call["raw_text"] == text.strip() for call, text in zip(generated, theirs["texts"], strict=True))
@@ -62,7 +67,10 @@ def api(folder: Path, given: argparse.Namespace) -> None:
             job = {"url": url, "prompts": [list(each) for each in prompts.values()], "logs": str(output / "logs")}
             costs["Inspect"].append(peer("with_inspect.py", job, output).cpu)
     mine, theirs, calls = (costs[name][1] - costs[name][0] for name in ("ours", "Inspect", "calls"))
-    print(f"CPU per call: ours {1000 * mine / calls:.2f} ms, Inspect {1000 * theirs / calls:.2f} ms: {theirs / mine:.1f}x (target 10x)")
+    print(
+        f"CPU per call: ours {1000 * mine / calls:.2f} ms, Inspect {1000 * theirs / calls:.2f} ms: "
+        f"{theirs / mine:.1f}x (target 10x)"
+    )
     with server(0.2) as url:
         log = ours(*_api_run(url, folder / "slow", "-t", "meld", "-L", 1000)).log
     seconds = float(re.findall(r"calls in ([\d.]+) s", log)[-1])
@@ -77,14 +85,23 @@ def scale(folder: Path, given: argparse.Namespace) -> None:
         writer = csv.DictWriter(stream, list(rows[0]))
         writer.writeheader()
         for copy in range(10):
-            writer.writerows(row | {"Dialogue_ID": f"{copy}/{row['Dialogue_ID']}", "Utterance": f"{row['Utterance']} {copy}"} for row in rows)
+            writer.writerows(
+                row | {"Dialogue_ID": f"{copy}/{row['Dialogue_ID']}", "Utterance": f"{row['Utterance']} {copy}"}
+                for row in rows
+            )
     valence = "{neutral: 0, joy: 1, surprise: 1, anger: -1, disgust: -1, fear: -1, sadness: -1}"
     (folder / "large.yaml").write_text(f"task: large\ninclude: meld.yaml\ncorpus: large.csv\nvalence: {valence}\n")
     with server(0) as url:
         first, again = (ours(*_api_run(url, folder / "meld", "-t", "meld")) for _ in range(2))
-        print(f"MELD {first.seconds:.1f} s, {first.megabytes:.0f} MB; from the store {again.seconds:.1f} s (target 5 s)", flush=True)
+        print(
+            f"MELD {first.seconds:.1f} s, {first.megabytes:.0f} MB; from the store {again.seconds:.1f} s (target 5 s)",
+            flush=True,
+        )
         large = ours(*_api_run(url, folder / "large", "-t", folder / "large.yaml"))
-    print(f"ten times MELD: {large.seconds / first.seconds:.1f}x the time, {large.megabytes:.0f} MB (target 10x, 1,000 MB)")
+    print(
+        f"ten times MELD: {large.seconds / first.seconds:.1f}x the time, {large.megabytes:.0f} MB (target "
+        "10x, 1,000 MB)"
+    )
 
 
 def startup(folder: Path, given: argparse.Namespace) -> None:
@@ -102,7 +119,10 @@ def statistics(folder: Path, given: argparse.Namespace) -> None:
 
     from harness import Results, evaluate
 
-    plugin = "from harness import *\nclass M(Model):\n    async def generate(self, request): return (request.choices or 'x')[0]\n"
+    plugin = (
+        "from harness import *\nclass M(Model):\n    async def generate(self, request): return (request.choices "
+        "or 'x')[0]\n"
+    )
     (folder / "m.py").write_text(plugin + "@hookimpl\ndef register(registry): registry.add('model', 'm', M)\n")
     seed = evaluate("m", "dailydialog,emorynlp,meld", judge="m", include_path=folder, output_path=folder, resamples=0)
     tasks, sheets = [*seed.tasks, replace(seed.tasks[-1], id="fourth")], []
@@ -110,10 +130,17 @@ def statistics(folder: Path, given: argparse.Namespace) -> None:
         judged = next(each for each in seed.sheets_of(original) if each.role == "model" and each.judge == "m")
         for model, judge in ((str(model), str(judge)) for model in range(8) for judge in range(4)):
             outcomes = [each._replace(label=random.choice(task.labels)) for each in judged.outcomes]
-            sheets.append(replace(judged, task=task.id, model=model, model_id=model, judge=judge, judge_id=judge, outcomes=outcomes))
+            sheets.append(
+                replace(
+                    judged, task=task.id, model=model, model_id=model, judge=judge, judge_id=judge, outcomes=outcomes
+                )
+            )
     started = time.monotonic()
     results = Results(seed.registry, tasks, sheets)
-    print(f"{len(results.rows):,} rows of {len(results.series)} cells, with the vote: {time.monotonic() - started:.1f} s (target 30 s)")
+    print(
+        f"{len(results.rows):,} rows of {len(results.series)} cells, with the vote: "
+        f"{time.monotonic() - started:.1f} s (target 30 s)"
+    )
 
 
 _PIPELINE = """
@@ -133,7 +160,10 @@ def annotate(folder: Path, given: argparse.Namespace) -> None:
     run = ours("appraise", "annotate", "meld", "-M", spec, "-L", 2 * given.limit, "-o", output)
     for batch in (1, 8):
         other = measure(sys.executable, "-c", _PIPELINE, given.appraiser, output, batch)
-        print(f"{other.output.strip()} turns: ours {run.seconds:.1f} s, pipeline at batch {batch} {other.seconds:.1f} s: {other.seconds / run.seconds:.1f}x (target 2x)")
+        print(
+            f"{other.output.strip()} turns: ours {run.seconds:.1f} s, pipeline at batch {batch} "
+            f"{other.seconds:.1f} s: {other.seconds / run.seconds:.1f}x (target 2x)"
+        )
 
 
 def main() -> None:

@@ -73,7 +73,9 @@ def run_tasks(run: RunConfig, registry: Registry, catalog: Catalog, keep_sheets:
             sheets = _sheets(prepared, store if keep_sheets else None)
     tasks = [task for _, task in prepared.plans]
     problems = _problems(prepared.backends, cells, work.budget)
-    return Results(registry, tasks, sheets, dict.fromkeys((sheet.id for sheet in sheets), path), run.resamples, problems)
+    return Results(
+        registry, tasks, sheets, dict.fromkeys((sheet.id for sheet in sheets), path), run.resamples, problems
+    )
 
 
 def _default_run(registry: Registry) -> Mapping[str, Any]:
@@ -114,7 +116,9 @@ def _sheets(prepared: Prepared, store: Store | None) -> list[Sheet]:
 
 def _problems(backends: Sequence[Backend], cells: Sequence[Cell], budget: Budget) -> list[str]:
     problems = [f"{backend.label} stopped: {backend.stopped}" for backend in backends if backend.stopped]
-    failed = [(cell.job.backend, cell.reply.error) for cell in cells if cell.job and cell.reply and cell.status == "error"]
+    failed = [
+        (cell.job.backend, cell.reply.error) for cell in cells if cell.job and cell.reply and cell.status == "error"
+    ]
     examples = dict(failed)
     for backend, count in Counter(backend for backend, _ in failed if not backend.stopped).items():
         problems.append(f"{backend.label}: {count:,} calls ended in an error, such as: {examples[backend]}")

@@ -83,7 +83,13 @@ class Results:
         path = folder / f"results-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{os.getpid()}.json"
         names = {task.id: task.name for task in self.tasks}
         runs = [
-            {"task": names[sheet.task], "model": sheet.model, "judge": sheet.judge, **vars(sheet.tally), "provenance": sheet.provenance}
+            {
+                "task": names[sheet.task],
+                "model": sheet.model,
+                "judge": sheet.judge,
+                **vars(sheet.tally),
+                "provenance": sheet.provenance,
+            }
             for sheet in self.sheets
             if sheet.tally.calls
         ]

@@ -15,12 +15,18 @@ def scaffold(kind: str, name: str, folder: Path, package: bool) -> list[Path]:
     """Return the files written. Nothing is overwritten."""
     module = name.replace("-", "_").lower()
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name) or keyword.iskeyword(module) or module == "register":
-        raise HarnessError(f"'{name}' cannot be a name: start with a letter, use letters, digits, - and _, and avoid Python's words")
+        raise HarnessError(
+            f"'{name}' cannot be a name: start with a letter, use letters, digits, - and _, and avoid Python's words"
+        )
     registry = Registry()
     # Models, evaluators and appraisers are all named by a SPEC, so they share their names.
     kinds = [kind] if kind in ("corpus", "metric") else ["model", "evaluator", "appraiser"]
     catalog = Catalog(registry)
-    taken = [*catalog.tasks, *catalog.groups] if kind == "task" else [each for one in kinds for each in registry.entries(one)]
+    taken = (
+        [*catalog.tasks, *catalog.groups]
+        if kind == "task"
+        else [each for one in kinds for each in registry.entries(one)]
+    )
     if name in taken:
         raise HarnessError(f"the name '{name}' is already installed; choose another")
     home = folder / name / f"affect_{module}" if package else folder

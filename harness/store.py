@@ -43,7 +43,9 @@ class Store:
                     if self._format() == 0:
                         self._db.executescript(_SCHEMA)
             if (found := self._format()) != FORMAT:
-                raise HarnessError(f"{path} is in format {found}, and this version reads {FORMAT}; upgrade affect-harness")
+                raise HarnessError(
+                    f"{path} is in format {found}, and this version reads {FORMAT}; upgrade affect-harness"
+                )
             # With a write-ahead log this loses nothing when the process is killed, and waits for no disk flush.
             self._db.execute("PRAGMA synchronous = NORMAL")
             self._db.execute("PRAGMA wal_autocheckpoint = 8000")

@@ -63,7 +63,9 @@ def as_text(tables: Iterable[Table]) -> str:
 
 def as_markdown(tables: Iterable[Table]) -> str:
     def plain(cell: str) -> str:
-        return re.sub(r"[\\`*<>|&$~]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(printable(cell).split()))
+        return re.sub(
+            r"[\\`*<>|&$~]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(printable(cell).split())
+        )
 
     blocks = []
     for each in tables:

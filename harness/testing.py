@@ -37,11 +37,19 @@ def check_model(spec: str, include_path: Paths = ()) -> None:
     _require(model.identity() == model.identity(), "identity() must be stable, or nothing is ever found in the store")
     requests = [
         Request([{"role": "user", "content": f"A: {_TEXTS[2]}\nWhat does B say?"}], Settings(0.7, 24), 1, key="text"),
-        Request([{"role": "user", "content": "Is the sky up or down? Answer with one label only."}], choices=_LABELS, key="choice"),
+        Request(
+            [{"role": "user", "content": "Is the sky up or down? Answer with one label only."}],
+            choices=_LABELS,
+            key="choice",
+        ),
     ]
     model.load()
     try:
-        answers = _local_answers(model, requests) if isinstance(model, LocalModel) else run_coroutine(_answers(model, requests))
+        answers = (
+            _local_answers(model, requests)
+            if isinstance(model, LocalModel)
+            else run_coroutine(_answers(model, requests))
+        )
     finally:
         model.unload()
     for request in requests:
@@ -91,14 +99,19 @@ def check_corpus(name: str, include_path: Paths = (), data_dir: str | Path | Non
     _require(not corpus.valence or corpus.valence.keys() >= set(corpus.labels), "give every label a valence, or none")
     _require(set(corpus.valence.values()) <= {-1, 0, 1}, "a valence is -1, 0 or 1")
     turns = (turn for dialogue in corpus.dialogues for turn in dialogue.turns)
-    _require(all(not turn.ratings or len(turn.ratings) == len(corpus.dimensions) for turn in turns), "give one rating per dimension")
+    _require(
+        all(not turn.ratings or len(turn.ratings) == len(corpus.dimensions) for turn in turns),
+        "give one rating per dimension",
+    )
 
 
 def check_selector(name: str, include_path: Paths = ()) -> None:
     selector, corpus = Registry(include_path).get("selector", name), _corpus()
     ids = [sample.id for sample in selector(corpus)]
     known = {Sample(each, index).id for each in corpus.dialogues for index in range(len(each.turns))}
-    _require(bool(ids) and set(ids) <= known and len(set(ids)) == len(ids), "it must give turns of the corpus, each once")
+    _require(
+        bool(ids) and set(ids) <= known and len(set(ids)) == len(ids), "it must give turns of the corpus, each once"
+    )
     _require(ids == [sample.id for sample in selector(corpus)], "two calls must give the same samples")
 
 
@@ -109,7 +122,9 @@ def check_metric(name: str, include_path: Paths = ()) -> None:
     weights = np.ones((2, records.cluster_count))
     weights[1, 0] = 0
     parts = metric.replicates(records, weights)
-    _require(any(np.isfinite(values).all() for values in parts.values()), "it gives no finite value on ordinary records")
+    _require(
+        any(np.isfinite(values).all() for values in parts.values()), "it gives no finite value on ordinary records"
+    )
     without = metric.replicates(records.where(records.cluster > 0), weights[:1])
     same = all(np.allclose(parts[part][1], without[part][0], equal_nan=True) for part in parts.keys() & without.keys())
     _require(same, "it must be a function of its records alone, and its counts must add up over dialogues")
@@ -120,7 +135,9 @@ def check_baseline(name: str, task: str, include_path: Paths = (), data_dir: str
     built = Task(Catalog(registry).tasks[task], registry)
     corpus, baseline = built.load_corpus(Files(data_dir)), registry.get("baseline", name)
     few, more = (list(baseline(Dataset(built, corpus, limit, 0))) for limit in (2, 8))
-    _require(len(few) == 2 and all(isinstance(each, Prediction) for each in few), "it must give one Prediction per sample")
+    _require(
+        len(few) == 2 and all(isinstance(each, Prediction) for each in few), "it must give one Prediction per sample"
+    )
     _require(few == more[:2], "a prediction must not depend on the limit")
 
 
@@ -166,7 +183,10 @@ async def _answer(model: Model, request: Request) -> Any:
 def _corpus() -> Corpus:
     labels = [*_LABELS, "other"]
     dialogues = [
-        Dialogue(str(number), [Turn("AB"[at % 2], f"{labels[(number + at) % 4]} {number}", labels[(number + at) % 4]) for at in range(8)])
+        Dialogue(
+            str(number),
+            [Turn("AB"[at % 2], f"{labels[(number + at) % 4]} {number}", labels[(number + at) % 4]) for at in range(8)],
+        )
         for number in range(140)
     ]
     return Corpus(dialogues, labels)
@@ -178,10 +198,25 @@ def _records() -> Records:
     task = TaskSheet(
         id="", protocol="", name="check", labels=list(_LABELS), valence=dict(zip(_LABELS, (1, 0, -1), strict=True)),
         dimensions=["one", "two"], conditions={}, repeats=1, scored=names,
-        samples=dict.fromkeys(names, SampleRow("0", 0, "0", None, None, None, None)), dialogues={"0": [("A", _TEXTS[0])]},
+        samples=dict.fromkeys(names, SampleRow("0", 0, "0", None, None, None, None)),
+        dialogues={"0": [("A", _TEXTS[0])]},
         metrics=[], judge_metrics=[], rank_metric="", hypotheses={}, published=[], notes=[], provenance={},
     )  # fmt: skip
     gold, predicted, previous, adjacent = chance.integers(len(_LABELS), size=(4, size))
     ratings, gold_ratings, context = chance.uniform(1, 5, (3, size, 2))
     texts, samples = chance.choice(np.array(_TEXTS, dtype=object), size), np.arange(size)
-    return Records(task, _LABELS, 12, samples, samples % 12, gold, predicted, previous, adjacent, texts, ratings, gold_ratings, context)
+    return Records(
+        task,
+        _LABELS,
+        12,
+        samples,
+        samples % 12,
+        gold,
+        predicted,
+        previous,
+        adjacent,
+        texts,
+        ratings,
+        gold_ratings,
+        context,
+    )

@@ -46,7 +46,13 @@ def run(server):
     """`harness.evaluate` on the bundled corpus, with the loopback server as model and judge."""
 
     def evaluate(model=None, tasks="demo", **settings):
-        settings = {"judge": server.spec("judge"), "output_path": "out", "resamples": 200, "include_path": ".", **settings}
+        settings = {
+            "judge": server.spec("judge"),
+            "output_path": "out",
+            "resamples": 200,
+            "include_path": ".",
+            **settings,
+        }
         return harness.evaluate(model or server.spec(), tasks, **settings)
 
     return evaluate
@@ -84,7 +90,9 @@ def tiny(tmp_path_factory):
     vocabulary = {token: index for index, token in enumerate(["<pad>", "<s>", "</s>", "<unk>", *string.printable])}
     core = tokenizers.Tokenizer(tokenizers.models.BPE(vocabulary, [], unk_token="<unk>"))
     core.decoder = tokenizers.decoders.Fuse()
-    core.post_processor = tokenizers.processors.TemplateProcessing(single="<s> $A", pair="<s> $A $B", special_tokens=[("<s>", 1)])
+    core.post_processor = tokenizers.processors.TemplateProcessing(
+        single="<s> $A", pair="<s> $A $B", special_tokens=[("<s>", 1)]
+    )
     ids = {"vocab_size": len(vocabulary), "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
     sizes = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4, **ids}
     sizes |= {"max_position_embeddings": 2048, "initializer_range": 0.3}
@@ -94,10 +102,14 @@ def tiny(tmp_path_factory):
         "llama": lambda: t.LlamaConfig(num_key_value_heads=2, **sizes),
         "qwen2": lambda: t.Qwen2Config(num_key_value_heads=1, **sizes),
         "gpt2": lambda: t.GPT2Config(n_embd=32, n_layer=2, n_head=4, n_positions=2048, initializer_range=0.3, **ids),
-        "deepseek": lambda: t.DeepseekV2Config(num_key_value_heads=4, n_group=1, topk_group=1, **experts, **latent, **sizes),
+        "deepseek": lambda: t.DeepseekV2Config(
+            num_key_value_heads=4, n_group=1, topk_group=1, **experts, **latent, **sizes
+        ),
         "sliding": lambda: t.MistralConfig(num_key_value_heads=2, sliding_window=8, **sizes),
         "mamba": lambda: t.MambaConfig(hidden_size=16, num_hidden_layers=1, state_size=4, initializer_range=0.3, **ids),
-        "t5": lambda: t.T5Config(d_model=32, d_ff=32, d_kv=8, num_layers=2, num_heads=4, decoder_start_token_id=0, **ids),
+        "t5": lambda: t.T5Config(
+            d_model=32, d_ff=32, d_kv=8, num_layers=2, num_heads=4, decoder_start_token_id=0, **ids
+        ),
         "roberta": lambda: t.RobertaConfig(**sizes | {"initializer_range": 0.05}),
         "mpnet": lambda: t.MPNetConfig(**sizes | {"initializer_range": 0.05}),
         "deberta": lambda: t.DebertaV2Config(**sizes | {"initializer_range": 0.05}),

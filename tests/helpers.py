@@ -47,11 +47,22 @@ def results_of(gold, *predictions, previous=None, clusters=None, ratings=None, r
         ["accuracy"], [], "accuracy", {}, [], [], {},
     )  # fmt: skip
     outcomes = [
-        Outcome(name, 0, "s", f"c{index}", (), "error" if each is None else "ok", None, *([None, list(each)] if rated else [each]))
+        Outcome(
+            name,
+            0,
+            "s",
+            f"c{index}",
+            (),
+            "error" if each is None else "ok",
+            None,
+            *([None, list(each)] if rated else [each]),
+        )
         for index, predicted in enumerate(predictions)
         for name, each in zip(names, predicted, strict=True)
     ]
-    return Results(registry or Registry(), [task], [Sheet("t", "model", "m", "m", outcomes=outcomes)], resamples=resamples)
+    return Results(
+        registry or Registry(), [task], [Sheet("t", "model", "m", "m", outcomes=outcomes)], resamples=resamples
+    )
 
 
 def labels(codes):

@@ -60,10 +60,15 @@ def encode(protocol, answer, prompt):
         reason = "refusal" if answer.refused else "max_tokens" if answer.cut else "end_turn"
         usage = {"input_tokens": read, "output_tokens": written + answer.thinking}
         return {"type": "message", "role": "assistant", "content": blocks, "stop_reason": reason, "usage": usage}
-    parts = [{"text": "maybe anger", "thought": True}] * bool(answer.thinking) + [{"text": answer.text}] * bool(answer.text)
+    parts = [{"text": "maybe anger", "thought": True}] * bool(answer.thinking) + [{"text": answer.text}] * bool(
+        answer.text
+    )
     reason = "SAFETY" if answer.refused else "MAX_TOKENS" if answer.cut else "STOP"
     usage = {"promptTokenCount": read, "candidatesTokenCount": written, "thoughtsTokenCount": answer.thinking}
-    return {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": reason}], "usageMetadata": usage}
+    return {
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": reason}],
+        "usageMetadata": usage,
+    }
 
 
 class Server:

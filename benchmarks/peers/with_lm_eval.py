@@ -1,4 +1,4 @@
-"""Gives lm-eval's `hf` model the prompts of a finished run. Its task and metric layers, which cost more, are skipped."""
+"""Gives lm-eval's `hf` model the prompts of a finished run. Its task and metric layers are skipped."""
 
 import json
 import sys

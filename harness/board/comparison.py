@@ -60,7 +60,9 @@ class Comparison:
         if self.p_holm is None:
             return f"no test of {self.first} against {self.second}: it needs {MIN_DIALOGUES} dialogues"
         if self.sign:
-            return f"{self.first} is {'above' if self.sign > 0 else 'below'} {self.second} in {self.metric}, by {self.gap}"
+            return (
+                f"{self.first} is {'above' if self.sign > 0 else 'below'} {self.second} in {self.metric}, by {self.gap}"
+            )
         size = self.difference.detectable
         limit = f"; a true difference under {size:.3f} could go unseen at this size" if size else ""
         return f"{self.first} cannot be told from {self.second} in {self.metric}, at {self.gap}{limit}"
@@ -84,7 +86,9 @@ class Comparison:
         }
 
 
-def between(scorer: Scorer, scope: str, names: Sequence[str], pairs: Pairs, metric: str, pairing: str | None = None) -> Comparison:
+def between(
+    scorer: Scorer, scope: str, names: Sequence[str], pairs: Pairs, metric: str, pairing: str | None = None
+) -> Comparison:
     return Comparison(scope, names[0], names[1], metric, pairs, scorer.difference(pairs, metric, pairing))
 
 
@@ -123,7 +127,13 @@ def compare(
             found += _models(results.scorer, group, names, conditions, metric or group.tasks[0].rank_metric)
         elif len(names) != 2:
             found += [
-                between_conditions(results.scorer, f"{name} on {group.title}", group.entrants[name], conditions, metric or group.tasks[0].rank_metric)
+                between_conditions(
+                    results.scorer,
+                    f"{name} on {group.title}",
+                    group.entrants[name],
+                    conditions,
+                    metric or group.tasks[0].rank_metric,
+                )
                 for name in group.models
                 if not names or name in names
             ]
@@ -132,7 +142,9 @@ def compare(
     return corrected(found)
 
 
-def _models(scorer: Scorer, group: Group, names: Sequence[str], conditions: Sequence[str], metric: str) -> list[Comparison]:
+def _models(
+    scorer: Scorer, group: Group, names: Sequence[str], conditions: Sequence[str], metric: str
+) -> list[Comparison]:
     pairs = matched(*(deciding(group.entrants[name], conditions) for name in names))
     used = dict.fromkeys(notes.condition_name(each) for pair in pairs for each in pair if each.sheet.role == "model")
     return [between(scorer, f"{group.title}; over {', '.join(used)}", names, pairs, metric)]
@@ -143,7 +155,10 @@ def comparison_tables(scorer: Scorer, comparisons: Sequence[Comparison], example
     for each in comparisons:
         found = each.difference
         sides = [list({id(pair[side]): pair[side] for pair in each.pairs}.values()) for side in (0, 1)]
-        rows = [[name, str(scorer.average(side, each.metric))] for name, side in zip((each.first, each.second), sides, strict=True)]
+        rows = [
+            [name, str(scorer.average(side, each.metric))]
+            for name, side in zip((each.first, each.second), sides, strict=True)
+        ]
         rows += [
             [f"paired difference on {each.n:,} samples", each.gap],
             ["p, after Holm's correction", "-" if each.p_holm is None else f"{each.p_holm:.3g}"],

@@ -61,5 +61,7 @@ def _cell_by_cell(results: Results, task_ids: Sequence[str], models: Sequence[st
             if any(each.task is task for task in alike) and each.sheet.model in models and each.sheet.tally.calls
             for name in metrics
         ]
-        tables.append(contrast_table(f"Cell by cell on {', '.join(task.name for task in alike)}, untested", alike[0], rows))
+        tables.append(
+            contrast_table(f"Cell by cell on {', '.join(task.name for task in alike)}, untested", alike[0], rows)
+        )
     return tables

@@ -11,7 +11,12 @@ from harness.tables import Table
 def judge_tables(scorer: Scorer, group: Group) -> list[Table]:
     metrics = group.tasks[0].judge_metrics
     quality = [
-        [each.task.name, each.sheet.judge, *(str(scorer.average([each], name)) for name in metrics), f"{each.coverage:.0%}"]
+        [
+            each.task.name,
+            each.sheet.judge,
+            *(str(scorer.average([each], name)) for name in metrics),
+            f"{each.coverage:.0%}",
+        ]
         for each in group.references
     ]
     if not metrics or not quality:
@@ -19,7 +24,9 @@ def judge_tables(scorer: Scorer, group: Group) -> list[Table]:
     title = "Judges on the real utterances, against gold: the ceiling for the scores above"
     tables = [Table(title, ["task", "judge", *metrics, "coverage"], quality, text_columns=2)]
     replies = {
-        (each.task.id, each.sheet.judge, name, each.condition): each for name in group.models for each in group.entrants[name]
+        (each.task.id, each.sheet.judge, name, each.condition): each
+        for name in group.models
+        for each in group.entrants[name]
     }
     point = Scorer(scorer.registry, resamples=0)
     agreement = []
@@ -32,7 +39,15 @@ def judge_tables(scorer: Scorer, group: Group) -> list[Table]:
             ]
             values = [value for value in found if value is not None]
             real = scorer.agreement(one, other, metrics[0])
-            agreement.append([one.task.name, one.sheet.judge, other.sheet.judge, str(real), f"{fmean(values):.3f}" if values else "-"])
+            agreement.append(
+                [
+                    one.task.name,
+                    one.sheet.judge,
+                    other.sheet.judge,
+                    str(real),
+                    f"{fmean(values):.3f}" if values else "-",
+                ]
+            )
     if agreement:
         columns = ["task", "judge", "other judge", "on real utterances", "on replies (mean)"]
         tables.append(Table(f"Agreement between judges ({metrics[0]})", columns, agreement, text_columns=3))

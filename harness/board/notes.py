@@ -47,7 +47,9 @@ def losses(sheets: Sequence[Sheet]) -> list[str]:
     notes = []
     for sheet in sheets:
         counts = Counter(each.status for each in sheet.outcomes if each.status not in ("ok", "skipped"))
-        counts.update({"cut at the token limit": sheet.tally.cut, "with old turns dropped to fit": sheet.tally.shortened})
+        counts.update(
+            {"cut at the token limit": sheet.tally.cut, "with old turns dropped to fit": sheet.tally.shortened}
+        )
         if parts := [f"{count:,} {what}" for what, count in counts.items() if count]:
             who = sheet.model if sheet.judge == NO_JUDGE else f"{sheet.judge} on {sheet.model}"
             notes.append(f"{who}: {', '.join(parts)} (of {len(sheet.outcomes):,}).")

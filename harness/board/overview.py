@@ -19,7 +19,9 @@ def overview(results: Results) -> list[Table]:
         return [_estimate_table(results.estimate)]
     tables = []
     for task in results.tasks:
-        series = sorted((each for each in results.series if each.task is task), key=lambda each: _ROLES.index(each.sheet.role))
+        series = sorted(
+            (each for each in results.series if each.task is task), key=lambda each: _ROLES.index(each.sheet.role)
+        )
         judges = dict.fromkeys(each.sheet.judge for each in series if each.sheet.role == "model")
         group = [
             _scores(results, task, judge, [each for each in series if each.sheet.judge in (judge, NO_JUDGE)])
@@ -47,19 +49,38 @@ def _scores(results: Results, task: TaskSheet, judge: str, series: Sequence[Seri
         is_model = each.sheet.role == "model"
         name = "the real utterances" if each.sheet.role == "reference" else notes.model_name(own)
         scores = [
-            found.get((each.sheet.model, each.condition, metric), Estimate()) if unique else results.scorer.average([each], metric)
+            found.get((each.sheet.model, each.condition, metric), Estimate())
+            if unique
+            else results.scorer.average([each], metric)
             for metric in metrics
         ]
-        rows.append([name, notes.condition_name(each) if is_model else "", *map(str, scores), f"{len(each.records):,}", f"{each.coverage:.0%}"])
+        rows.append(
+            [
+                name,
+                notes.condition_name(each) if is_model else "",
+                *map(str, scores),
+                f"{len(each.records):,}",
+                f"{each.coverage:.0%}",
+            ]
+        )
         if each.sheet.role == "reference" and task.judge_metrics:
             agreement = results.scorer.average([each], task.judge_metrics[0])
             if agreement.value is not None:
-                remarks.append(f"On the real utterances, the ceiling for these scores, the judge has {task.judge_metrics[0]} {agreement}.")
+                remarks.append(
+                    "On the real utterances, the ceiling for these scores, the judge has "
+                    f"{task.judge_metrics[0]} {agreement}."
+                )
             remarks += notes.judge_warning(results.scorer, each)
     marks = notes.legend(cell for row in rows for cell in row[:2])
     dialogues = series[0].records.cluster_count
     title = f"{task.name}: {len(task.scored):,} samples" + ("" if judge == NO_JUDGE else f", judged by {judge}")
-    return Table(title, ["model", "condition", *metrics, "n", "coverage"], rows, [notes.interval_note(dialogues), *marks, *remarks], 2)
+    return Table(
+        title,
+        ["model", "condition", *metrics, "n", "coverage"],
+        rows,
+        [notes.interval_note(dialogues), *marks, *remarks],
+        2,
+    )
 
 
 def usage_table(results: Results) -> Table:
@@ -70,12 +91,17 @@ def usage_table(results: Results) -> Table:
     rows = [
         [
             name,
-            *(f"{sum(getattr(each, count) for each in group):,}" for count in ("calls", "input_tokens", "output_tokens")),
+            *(
+                f"{sum(getattr(each, count) for each in group):,}"
+                for count in ("calls", "input_tokens", "output_tokens")
+            ),
             dollars(total_cost(group)),
         ]
         for name, group in tallies.items()
     ]
-    return Table("Calls behind these results, stored ones included", ["model", "calls", "tokens in", "tokens out", "cost"], rows)
+    return Table(
+        "Calls behind these results, stored ones included", ["model", "calls", "tokens in", "tokens out", "cost"], rows
+    )
 
 
 def total_cost(tallies: Sequence[Tally]) -> float | None:
@@ -94,4 +120,6 @@ def _estimate_table(estimate: Sequence[dict[str, Any]]) -> Table:
         for row in (*estimate, total)
     ]
     columns = ["model", "stored", "calls to make", "tokens in", "tokens out", "likely cost", "at the token limit"]
-    return Table("Dry run: nothing was called", columns, rows, ["Tokens are estimated from characters, and leave out thinking."])
+    return Table(
+        "Dry run: nothing was called", columns, rows, ["Tokens are estimated from characters, and leave out thinking."]
+    )

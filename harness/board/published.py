@@ -25,7 +25,9 @@ def contrast(rows: Rows, metric: str, one: str, other: str) -> Contrast | None:
         if row["metric"] == metric and row["value"] is not None:
             cells[row["task"], row["model"], row["judge"]][row["condition"]] = row["value"]
     gaps = [cell[one] - cell[other] for cell in cells.values() if one in cell and other in cell]
-    return Contrast(sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps), len(gaps), fmean(gaps)) if gaps else None
+    return (
+        Contrast(sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps), len(gaps), fmean(gaps)) if gaps else None
+    )
 
 
 def contrast_table(title: str, task: TaskSheet, rows: Rows) -> Table:
@@ -47,8 +49,14 @@ def published_tables(tasks: Sequence[TaskSheet]) -> list[Table]:
     if not values:
         return []
     conditions = list(dict.fromkeys(name for found in values.values() for name in found))
-    rows = [[*key, *(f"{fmean(found[name]):.3f}" if name in found else "-" for name in conditions)] for key, found in values.items()]
-    note = "As published, averaged over any judges. Other prompts and models produced them, so they share no ranking with ours."
+    rows = [
+        [*key, *(f"{fmean(found[name]):.3f}" if name in found else "-" for name in conditions)]
+        for key, found in values.items()
+    ]
+    note = (
+        "As published, averaged over any judges. Other prompts and models produced them, so they share no "
+        "ranking with ours."
+    )
     tables = [
         Table("Published figures", ["task", "model", "metric", *conditions], rows, [note], 3),
         contrast_table("Published figures, cell by cell over all the paper's corpora", tasks[0], tasks[0].published),

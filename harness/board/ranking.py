@@ -92,10 +92,14 @@ class Board:
             ]
             for each in self.standings
         ]
-        method = f"{self.metric} is the mean over {', '.join(self.conditions) or 'no condition'}, then judges, then tasks."
+        method = (
+            f"{self.metric} is the mean over {', '.join(self.conditions) or 'no condition'}, then judges, then tasks."
+        )
         if any(each.tied_with for each in self.standings):
             method += " A tie is a rank that a paired test, with Holm's correction, cannot tell from this one."
-        unranked = [f"{each.model} is unranked: {each.unranked}." for each in self.standings if each.is_model and each.unranked]
+        unranked = [
+            f"{each.model} is unranked: {each.unranked}." for each in self.standings if each.is_model and each.unranked
+        ]
         dialogues = min(each.records.cluster_count for each in self.group.entrants[first.model])
         marks = notes.legend([*parts, *self.conditions, *(each.shown_as for each in self.standings)])
         columns = ["rank", "model", "ties", self.metric, *headline, *parts, "coverage", "cost"]

@@ -51,7 +51,10 @@ def _verdicts(scorer: Scorer, series: Sequence[Series]) -> list[Verdict]:
             tests.append((name, _against_chance(scorer, deciding(series, [each["condition"]]), each)))
         elif present >= {each["condition"], *each["above"]}:
             tests += [
-                (name, between_conditions(scorer, "", series, [each["condition"], other], each["metric"], each["pairing"]))
+                (
+                    name,
+                    between_conditions(scorer, "", series, [each["condition"], other], each["metric"], each["pairing"]),
+                )
                 for other in each["above"]
             ]
     raw = [test.p if isinstance(test, _AgainstChance) else test.difference and test.difference.p for _, test in tests]
@@ -66,15 +69,38 @@ def _verdicts(scorer: Scorer, series: Sequence[Series]) -> list[Verdict]:
     found = []
     for name, results in findings.items():
         signs = {sign for sign, _ in results}
-        outcome = "untested" if None in signs else "contradicted" if -1 in signs else "not shown" if 0 in signs else "supported"
+        outcome = (
+            "untested"
+            if None in signs
+            else "contradicted"
+            if -1 in signs
+            else "not shown"
+            if 0 in signs
+            else "supported"
+        )
         evidence = ". ".join(text for _, text in results)
-        found.append(Verdict(task.name, series[0].sheet.model, name, task.hypotheses[name]["claim"], outcome, evidence, "†" in evidence))
+        found.append(
+            Verdict(
+                task.name,
+                series[0].sheet.model,
+                name,
+                task.hypotheses[name]["claim"],
+                outcome,
+                evidence,
+                "†" in evidence,
+            )
+        )
     return found
 
 
 def _against_chance(scorer: Scorer, series: Sequence[Series], hypothesis: dict[str, Any]) -> _AgainstChance:
     metric, pairing = hypothesis["metric"], hypothesis["pairing"] or PAIRINGS[0]
-    rows = [row for each in series for row in scorer.rows(each, metric) if "chance" in row and row.get("pairing", pairing) == pairing]
+    rows = [
+        row
+        for each in series
+        for row in scorer.rows(each, metric)
+        if "chance" in row and row.get("pairing", pairing) == pairing
+    ]
     if len(rows) < len(series):
         return _AgainstChance(None, f"{metric} has no chance level here")
     value, chance = (sum(row[key] for row in rows) / len(rows) for key in ("value", "chance"))

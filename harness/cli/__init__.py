@@ -5,6 +5,7 @@ import os
 import pkgutil
 import signal
 import sys
+from typing import cast
 
 import click
 
@@ -39,12 +40,10 @@ class _Commands(click.Group):
         from harness.registry import Registry
 
         if name in _COMMANDS:
-            command: click.Command = pkgutil.resolve_name(f"harness.cli.{_COMMANDS[name]}")
-            return command
+            return cast(click.Command, pkgutil.resolve_name(f"harness.cli.{_COMMANDS[name]}"))
         if name not in self.list_commands(ctx):
             raise click.UsageError(unknown("command", name, self.list_commands(ctx)), ctx)
-        command = Registry().get("command", name)
-        return command
+        return cast(click.Command, Registry().get("command", name))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

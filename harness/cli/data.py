@@ -19,12 +19,19 @@ def data() -> None:
 
 
 def _takes_corpus(command: Any) -> Any:
-    for option in (options.include_path, options.data_dir, options.corpus_args, click.argument("name", metavar="CORPUS_OR_FILE")):
+    for option in (
+        options.include_path,
+        options.data_dir,
+        options.corpus_args,
+        click.argument("name", metavar="CORPUS_OR_FILE"),
+    ):
         command = option(command)
     return command
 
 
-def _load(name: str, corpus_args: str, data_dir: Path | None, include_path: tuple[Path, ...]) -> tuple["Corpus", "Files"]:
+def _load(
+    name: str, corpus_args: str, data_dir: Path | None, include_path: tuple[Path, ...]
+) -> tuple["Corpus", "Files"]:
     from harness.data.files import Files
     from harness.data.loading import corpus_loader
     from harness.registry import Registry
@@ -55,7 +62,9 @@ def stats(as_json: bool, **source: Any) -> None:
     if as_json:
         options.print_json(counts)
         return
-    groups = {source["name"]: {name.replace("_", " "): value for name, value in counts.items() if isinstance(value, int)}}
+    groups = {
+        source["name"]: {name.replace("_", " "): value for name, value in counts.items() if isinstance(value, int)}
+    }
     groups |= {"Dialogues by split": counts["splits"], "Utterances by label": counts["labels"]}
     rows = {title: [[name, f"{value:,}"] for name, value in group.items()] for title, group in groups.items() if group}
     options.print_tables([Table(title, ["", "count"], lines) for title, lines in rows.items()])

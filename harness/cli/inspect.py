@@ -36,7 +36,10 @@ def ls(kind: str | None, include_path: tuple[Path, ...]) -> None:
         "tasks": {name: str(each.values.get("description", "")) for name, each in catalog.tasks.items()},
         "groups": {name: str(each.values.get("description", "")) for name, each in catalog.groups.items()},
         "tags": {name: ", ".join(tasks) for name, tasks in catalog.tags().items()},
-        **{plural: {name: each.summary for name, each in registry.entries(one).items()} for plural, one in _PLURALS.items()},
+        **{
+            plural: {name: each.summary for name, each in registry.entries(one).items()}
+            for plural, one in _PLURALS.items()
+        },
     }
     for title in ("tasks", "groups", "tags") if kind == "tasks" else [kind] if kind else sections:
         width = max(map(len, sections[title]), default=0)
@@ -74,7 +77,9 @@ def validate(tasks: tuple[str, ...], include_path: tuple[Path, ...]) -> int:
 @flag("--seed", type=int, default=0)
 @options.data_dir
 @options.include_path
-def preview(tasks: tuple[str, ...], sample: str | None, seed: int, data_dir: Path | None, include_path: tuple[Path, ...]) -> None:
+def preview(
+    tasks: tuple[str, ...], sample: str | None, seed: int, data_dir: Path | None, include_path: tuple[Path, ...]
+) -> None:
     """Print one sample's prompts."""
     from harness.data.files import Files
     from harness.tasks.dataset import Dataset

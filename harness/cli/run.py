@@ -43,7 +43,11 @@ def run(as_json: bool, stage_from: tuple[str, ...], **flags: Any) -> int:
     results = evaluate(stage_from=dict(each.split("=", 1) for each in stage_from) or None, **given)
     if as_json:
         options.print_json(results.estimate or results.rows)
-    elif results.estimate or any(sheet.progress for sheet in results.sheets if sheet.role == "model") or not results.problems:
+    elif (
+        results.estimate
+        or any(sheet.progress for sheet in results.sheets if sheet.role == "model")
+        or not results.problems
+    ):
         options.print_tables(overview(results))
     for problem in results.problems:
         say(f"Error: {problem}")

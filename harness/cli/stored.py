@@ -22,10 +22,14 @@ def _choosing(command: Any) -> Any:
     for option in (
         options.include_path,
         options.as_json,
-        flag("--format", "style", type=click.Choice(["terminal", "markdown", "csv", "json", "latex"]), default="terminal"),
+        flag(
+            "--format", "style", type=click.Choice(["terminal", "markdown", "csv", "json", "latex"]), default="terminal"
+        ),
         flag("--judge", "judges", multiple=True, help="Only these judges, or `vote`. Part of a name is enough."),
         flag("-t", "--tasks", multiple=True, metavar="A,B", callback=_split, help="Only these tasks."),
-        flag("--condition", "conditions", multiple=True, callback=_split, help="Conditions, in place of all fair ones."),
+        flag(
+            "--condition", "conditions", multiple=True, callback=_split, help="Conditions, in place of all fair ones."
+        ),
         flag("--metric", help="In place of the task's rank metric."),
         _folders,
     ):
@@ -71,7 +75,13 @@ def samples(folders: tuple[Path, ...]) -> None:
 @flag("-o", "--output_path", type=PATH, help="A .csv, .jsonl or .parquet file. The default is CSV on stdout.")
 @options.as_json
 @options.include_path
-def score(folders: tuple[Path, ...], metrics: list[str], output_path: Path | None, as_json: bool, include_path: tuple[Path, ...]) -> None:
+def score(
+    folders: tuple[Path, ...],
+    metrics: list[str],
+    output_path: Path | None,
+    as_json: bool,
+    include_path: tuple[Path, ...],
+) -> None:
     """Score stored calls again, with any metrics."""
     from harness.export import write_rows
 
@@ -85,7 +95,9 @@ def score(folders: tuple[Path, ...], metrics: list[str], output_path: Path | Non
 @click.command()
 @_choosing
 @flag("--published", is_flag=True, help="Also show the paper's figures.")
-def leaderboard(folders: tuple[Path, ...], include_path: tuple[Path, ...], style: str, as_json: bool, published: bool, **choice: Any) -> None:
+def leaderboard(
+    folders: tuple[Path, ...], include_path: tuple[Path, ...], style: str, as_json: bool, published: bool, **choice: Any
+) -> None:
     """Rank the stored models, with intervals and ties."""
     from harness.board import ranking
     from harness.board.judges import judge_tables
@@ -104,7 +116,9 @@ def leaderboard(folders: tuple[Path, ...], include_path: tuple[Path, ...], style
 @_choosing
 @flag("-M", "--model", "models", multiple=True, help="Give it twice to compare two models. Part of a name is enough.")
 @flag("--examples", type=click.IntRange(0), default=3, help="How many differing samples to show.")
-def compare(folders: tuple[Path, ...], include_path: tuple[Path, ...], style: str, as_json: bool, examples: int, **choice: Any) -> None:
+def compare(
+    folders: tuple[Path, ...], include_path: tuple[Path, ...], style: str, as_json: bool, examples: int, **choice: Any
+) -> None:
     """Compare two models or conditions, or test the hypotheses.
 
     With neither --model nor --condition twice, it gives the verdict on each task's hypotheses, and compares the
@@ -121,7 +135,9 @@ def compare(folders: tuple[Path, ...], include_path: tuple[Path, ...], style: st
 @flag("-o", "--output_path", type=PATH, help="The HTML file. The default is report.html in the first DIR.")
 @flag("--figures", type=click.Choice(["pdf", "svg"]), help="Also write each figure, in a folder beside it.")
 @options.include_path
-def report(folders: tuple[Path, ...], output_path: Path | None, figures: str | None, include_path: tuple[Path, ...]) -> None:
+def report(
+    folders: tuple[Path, ...], output_path: Path | None, figures: str | None, include_path: tuple[Path, ...]
+) -> None:
     """Write one self-contained HTML report."""
     from harness.report.page import write_report
     from harness.store import DEFAULT_FOLDER

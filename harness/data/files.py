@@ -62,7 +62,8 @@ class Files:
             hint = "" if self.data_dir else ", then pass --data_dir DIR"
             cause = describe(error).partition(" (Caused by")[0]
             raise HarnessError(
-                f"could not download {download.name} ({cause}).\nFetch {download.url}{inside} and save it as {place}{hint}."
+                f"could not download {download.name} ({cause}).\nFetch {download.url}{inside} and save it as "
+                f"{place}{hint}."
             ) from None
         return target
 

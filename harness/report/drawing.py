@@ -50,12 +50,17 @@ def dots(axes: Any, groups: Mapping[str, Mapping[str, Estimate]], title: str, fi
     """A row per group, and in it a coloured dot with its interval for each member."""
     members = list(dict.fromkeys(name for group in groups.values() for name in group))
     for index, member in enumerate(members):
-        colour, shift = COLOURS[(first_colour + index) % len(COLOURS)], (index - (len(members) - 1) / 2) * 0.7 / len(members)
+        colour, shift = (
+            COLOURS[(first_colour + index) % len(COLOURS)],
+            (index - (len(members) - 1) / 2) * 0.7 / len(members),
+        )
         found = [(row + shift, group[member]) for row, group in enumerate(groups.values()) if member in group]
         spans = [(row, each.low, each.high) for row, each in found if each.low is not None]
         if spans:
             axes.hlines(*zip(*spans, strict=True), colors=colour, linewidth=1.4, alpha=0.6)
-        axes.plot([each.value for _, each in found], [row for row, _ in found], "o", color=colour, markersize=5, label=member)
+        axes.plot(
+            [each.value for _, each in found], [row for row, _ in found], "o", color=colour, markersize=5, label=member
+        )
     axes.set_yticks(range(len(groups)), wrapped(list(groups)))
     axes.set(ylim=(len(groups) - 0.5, -0.5), title=title)
     axes.grid(axis="x", color="#edf2f7")
@@ -63,7 +68,9 @@ def dots(axes: Any, groups: Mapping[str, Mapping[str, Estimate]], title: str, fi
 
 
 def legend_below(figure: Figure) -> None:
-    entries = {label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+    entries = {
+        label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
     figure.legend(entries.values(), entries, loc="outside lower center", ncols=min(len(entries), 7))
 
 
@@ -80,7 +87,14 @@ def heatmap(
     values = np.ma.masked_invalid(np.asarray(values, dtype=float))
     reach = float(np.abs(values.filled(centre or 0) - (centre or 0)).max()) or 1.0
     limits = (0, reach) if centre is None else (centre - reach, centre + reach)
-    mesh = axes.pcolormesh(values, cmap="Blues" if centre is None else "RdBu", vmin=limits[0], vmax=limits[1], edgecolors="white", linewidth=0.5)
+    mesh = axes.pcolormesh(
+        values,
+        cmap="Blues" if centre is None else "RdBu",
+        vmin=limits[0],
+        vmax=limits[1],
+        edgecolors="white",
+        linewidth=0.5,
+    )
     upright = len(columns) > 4 or max(map(len, columns)) > 12
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=45 * upright, ha="right" if upright else "center")
     axes.set_yticks(np.arange(len(rows)) + 0.5, wrapped(rows))
@@ -91,7 +105,15 @@ def heatmap(
     for row, line in enumerate(cells or ()):
         for column, text in enumerate(line):
             dark = abs(values.filled(centre or 0)[row, column] - (centre or 0)) > 0.6 * reach
-            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=8, color="white" if dark else "#1a202c")
+            axes.text(
+                column + 0.5,
+                row + 0.5,
+                text,
+                ha="center",
+                va="center",
+                fontsize=8,
+                color="white" if dark else "#1a202c",
+            )
 
 
 def encoded(figure: Figure, file_format: str) -> bytes:

@@ -53,7 +53,10 @@ def figures(scorer: Scorer, group: Group) -> Iterator[Drawn]:
     for hypothesis in group.tasks[0].hypotheses.values():
         if hypothesis["above"] == "chance" and (chosen := deciding(series, [hypothesis["condition"]])):
             name, pairing = hypothesis["metric"], hypothesis["pairing"] or PAIRINGS[0]
-            caption = f"{name} of {notes.condition_name(chosen[0])}, {pairing} pairing. In brackets, what shuffled labels give."
+            caption = (
+                f"{name} of {notes.condition_name(chosen[0])}, {pairing} pairing. In brackets, what shuffled "
+                "labels give."
+            )
             yield Drawn("against-chance", caption, _against_chance(scorer, group, chosen, name, pairing, models))
             yield from _transitions(group, chosen, pairing, models)
 
@@ -65,12 +68,18 @@ def _by(scorer: Scorer, group: Group, series: Sequence[Series], metric: str, nam
         for each in series:
             if each.task is task:
                 cells.setdefault(name(each), {}).setdefault(notes.condition_name(each), []).append(each)
-        dots(panel, {row: {key: scorer.average(found, metric) for key, found in cell.items()} for row, cell in cells.items()}, task.name)
+        dots(
+            panel,
+            {row: {key: scorer.average(found, metric) for key, found in cell.items()} for row, cell in cells.items()},
+            task.name,
+        )
         baselines = [found for found in group.entrants.values() if found[0].sheet.role == "baseline"]
         for index, found in enumerate(baselines):
             if (value := scorer.average([each for each in found if each.task is task], metric).value) is not None:
                 label = notes.model_name([found[0].sheet]).partition(":")[2]
-                panel.axvline(value, color=("#1a202c", "#a0aec0", "#d69e2e", "#e53e3e")[index % 4], linestyle=":", label=label)
+                panel.axvline(
+                    value, color=("#1a202c", "#a0aec0", "#d69e2e", "#e53e3e")[index % 4], linestyle=":", label=label
+                )
         panel.set_xlabel(metric)
     legend_below(figure)
     return figure
@@ -86,11 +95,16 @@ def _change(scorer: Scorer, group: Group, metric: str, models: dict[str, str]) -
     for panel, task in zip(axes, group.tasks, strict=True):
         cells: dict[str, dict[str, Estimate]] = {}
         for model, name in models.items():
-            first, *others = (deciding([each for each in group.entrants[model] if each.task is task], [key]) for key in task.conditions)
+            first, *others = (
+                deciding([each for each in group.entrants[model] if each.task is task], [key])
+                for key in task.conditions
+            )
             cells[name] = {}
             for other in others:
                 found = scorer.difference(matched(other, first, same_condition=False), metric)
-                cells[name][notes.condition_name(other[0])] = Estimate(found.value, found.low, found.high) if found else Estimate()
+                cells[name][notes.condition_name(other[0])] = (
+                    Estimate(found.value, found.low, found.high) if found else Estimate()
+                )
         dots(panel, cells, task.name, first_colour=1)
         panel.axvline(0, color="#1a202c", linewidth=0.8)
     legend_below(figure)
@@ -108,16 +122,26 @@ def _distribution(tasks: Sequence[TaskSheet]) -> Figure:
     return figure
 
 
-def _against_chance(scorer: Scorer, group: Group, series: Sequence[Series], metric: str, pairing: str, models: dict[str, str]) -> Figure:
+def _against_chance(
+    scorer: Scorer, group: Group, series: Sequence[Series], metric: str, pairing: str, models: dict[str, str]
+) -> Figure:
     point = Scorer(scorer.registry, resamples=0)
     table = np.full((2, len(models), len(group.tasks)), np.nan)
     for row, model in enumerate(models):
         for column, task in enumerate(group.tasks):
             chosen = [each for each in series if each.task is task and each.sheet.model == model]
-            rows = [found for each in chosen for found in point.rows(each, metric) if found.get("pairing", pairing) == pairing]
+            rows = [
+                found
+                for each in chosen
+                for found in point.rows(each, metric)
+                if found.get("pairing", pairing) == pairing
+            ]
             if pairs := [(found["value"], found["chance"]) for found in rows if "chance" in found]:
                 table[:, row, column] = np.mean(pairs, axis=0)
-    cells = [["" if np.isnan(value) else f"{value:.2f} ({chance:.2f})" for value, chance in line] for line in table.transpose(1, 2, 0)]
+    cells = [
+        ["" if np.isnan(value) else f"{value:.2f} ({chance:.2f})" for value, chance in line]
+        for line in table.transpose(1, 2, 0)
+    ]
     figure, (panel,) = panels(1, 3 + 1.6 * len(group.tasks), 1.0 + 0.4 * len(models))
     heatmap(panel, table[0], list(models.values()), [task.name for task in group.tasks], "", cells)
     return figure
@@ -126,9 +150,15 @@ def _against_chance(scorer: Scorer, group: Group, series: Sequence[Series], metr
 def _transitions(group: Group, series: Sequence[Series], pairing: str, models: dict[str, str]) -> Iterator[Drawn]:
     judge = next(iter(group.judges), NO_JUDGE)
     for number, task in enumerate(group.tasks):
-        paired = {models[each.sheet.model]: each.records.paired(pairing) for each in series if each.task is task and each.sheet.judge == judge}
+        paired = {
+            models[each.sheet.model]: each.records.paired(pairing)
+            for each in series
+            if each.task is task and each.sheet.judge == judge
+        }
         fullest = max(paired.values(), key=len)
-        tables = {"true": (fullest.start, fullest.gold)} | {name: (each.start, each.predicted) for name, each in paired.items()}
+        tables = {"true": (fullest.start, fullest.gold)} | {
+            name: (each.start, each.predicted) for name, each in paired.items()
+        }
         figure, axes = panels(len(tables), 3.5 if len(tables) > 2 else 4.6, 3.3, 3)
         for panel, (name, moves) in zip(axes, tables.items(), strict=True):
             counts = np.zeros((len(task.labels),) * 2, dtype=int)
@@ -136,7 +166,8 @@ def _transitions(group: Group, series: Sequence[Series], pairing: str, models: d
             shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
             heatmap(panel, shares, task.labels, task.labels, name, counts.astype(str).tolist())
         caption = (
-            f"Transitions on {task.name} under {notes.condition_name(series[0])}, {pairing} pairing, judged by {judge}: from the "
+            f"Transitions on {task.name} under {notes.condition_name(series[0])}, {pairing} pairing, judged "
+            f"by {judge}: from the "
             "earlier gold label (rows) to the true or predicted one. Colours are shares of a row; numbers are counts."
         )
         yield Drawn(f"transitions-{task.name}", caption, figure, folded=number > 0)

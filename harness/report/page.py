@@ -31,7 +31,10 @@ _ASSETS = Path(__file__).parent
 
 
 def write_report(
-    folders: Sequence[Path], path: Path | None = None, figure_format: str | None = None, include_path: Sequence[Path] = ()
+    folders: Sequence[Path],
+    path: Path | None = None,
+    figure_format: str | None = None,
+    include_path: Sequence[Path] = (),
 ) -> Path:
     stores = find_stores(folders)
     path = path or (folders[0] if folders[0].is_dir() else folders[0].parent) / "report.html"
@@ -55,12 +58,20 @@ def write_report(
 
 
 def _write(path: Path, sections: Sequence[Section], data: Sequence[dict[str, str]], closing: Sequence[Table]) -> None:
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_ASSETS), autoescape=True, undefined=jinja2.StrictUndefined)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_ASSETS), autoescape=True, undefined=jinja2.StrictUndefined
+    )
     environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
     script, css = ((_ASSETS / name).read_text(encoding="utf-8") for name in ("browser.js", "page.css"))
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     page = environment.get_template("page.j2").render(
-        sections=sections, blocks=data, closing=closing, script=script, script_hash=script_hash, css=css, version=harness.__version__
+        sections=sections,
+        blocks=data,
+        closing=closing,
+        script=script,
+        script_hash=script_hash,
+        css=css,
+        version=harness.__version__,
     )
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
@@ -92,7 +103,12 @@ def _descriptive(scorer: Scorer, group: Group) -> Table:
     metrics = [name for name in group.tasks[0].metrics if name in scorer.registry.entries("metric")]
     metrics = [name for name in metrics if scorer.metric(name).paired and scorer.metric(name).higher_is_better is None]
     rows = [
-        [task.name, short(model, group.models), pairing, *(str(scorer.average(series, name, pairing)) for name in metrics)]
+        [
+            task.name,
+            short(model, group.models),
+            pairing,
+            *(str(scorer.average(series, name, pairing)) for name in metrics),
+        ]
         for task in group.tasks
         for model in group.models
         if metrics and (series := deciding([each for each in group.entrants[model] if each.task is task]))
@@ -104,8 +120,18 @@ def _descriptive(scorer: Scorer, group: Group) -> Table:
 
 def _provenance(results: Results) -> Table:
     rows = [
-        [task.name, f"{len(task.scored):,}", str(task.provenance["seed"]), task.provenance["corpus"][:12], task.protocol[:12]]
+        [
+            task.name,
+            f"{len(task.scored):,}",
+            str(task.provenance["seed"]),
+            task.provenance["corpus"][:12],
+            task.protocol[:12],
+        ]
         for task in results.tasks
     ]
-    remarks = [f"{task.name}: {note}" for task in results.tasks for note in (*task.notes, *notes.losses(results.sheets_of(task)))]
+    remarks = [
+        f"{task.name}: {note}"
+        for task in results.tasks
+        for note in (*task.notes, *notes.losses(results.sheets_of(task)))
+    ]
     return Table("What was run", ["task", "samples", "seed", "data hash", "protocol hash"], rows, remarks)

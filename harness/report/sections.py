@@ -36,4 +36,6 @@ def stored_sections(path: Path) -> Iterator[Section]:
     with closing(Store(path)) as store:
         for _, body in store.documents(_KIND):
             tables, details = ([Table(**each) for each in body[name]] for name in ("tables", "details"))
-            yield Section(body["title"], body["subtitle"], tables, [Picture(*each) for each in body["pictures"]], details)
+            yield Section(
+                body["title"], body["subtitle"], tables, [Picture(*each) for each in body["pictures"]], details
+            )

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
+from harness.data.corpus import Turn
 from harness.model import Reply, Request
 from harness.secrets import redact
 
@@ -58,30 +59,37 @@ def parse_label(text: str, choices: Sequence[str]) -> str | None:
     return by_name.get(name)
 
 
-def one_turn(text: str, speaker: str, speakers: Collection[str]) -> str:
-    """The speaker's next turn alone: no name in front, no quotes around, none of the turns that follow."""
+def one_turn(text: str, speaker: str, history: Sequence[Turn]) -> str:
+    """The speaker's next turn alone: no name in front, no quotes around, none of the turns before or after it."""
     text = _unquoted(text)
     if ":" not in text:
         return text
-    names = "|".join(re.escape(name) for name in sorted({speaker, *speakers}, key=len, reverse=True))
-    tags = list(re.finditer(_LINE_OR_SENTENCE + _name_tag(f"(?i:{names})"), text, re.MULTILINE))
-    strangers = re.finditer(r"(?<=\n)[ \t]*" + _name_tag(_NAME), text)
-    mine = next((each for each in tags if each["name"].lower() == speaker.lower()), None)
+    speakers = sorted({speaker, *(turn.speaker for turn in history)}, key=len, reverse=True)
+    known = _name_tag(f"(?i:{'|'.join(map(re.escape, speakers))})")
+    tags = list(re.finditer(_LINE_OR_SENTENCE + known, text, re.MULTILINE))
+    ends = [each.start() for each in (*tags, *re.finditer(r"(?<=\n)[ \t]*" + _name_tag(_NAME), text))]
+
+    def turn_from(start: int) -> str:
+        return _unquoted(text[start : min((end for end in ends if end > start), default=len(text))])
+
     opening = text[: tags[0].start()].strip() if tags else text
+    mine = [turn_from(each.end()) for each in tags if each["name"].lower() == speaker.lower()]
     # Text that comes before any name is the turn itself, unless it only announces one.
-    if mine and (not opening or opening.endswith(":")):
-        start = mine.end()
-    elif tags and not opening:
-        return ""
-    else:
-        start = 0
-    end = min((each.start() for each in (*tags, *strangers) if each.start() > start), default=len(text))
-    return _unquoted(text[start:end])
+    if opening and not (mine and opening.endswith(":")):
+        return turn_from(0)
+    # Some models write the transcript out again before they add to it.
+    said = {_letters(turn.text) for turn in history}
+    return next((each for each in mine if _letters(each) not in said), mine[0] if mine else "")
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text.lower())
 
 
 def _name_tag(name: str) -> str:
     """`Ann:`, also in bold, with a stage direction, or as `Ann says:`."""
-    return rf"[*_\[\"“]*(?:Speaker )?(?P<name>{name})[*_\]]*{_ASIDE}(?: says| said| replies| responds)?[*_]*:[*_]*(?!\d|//)"
+    speaks = "(?: says| said| replies| responds)?"
+    return rf"[*_\[\"“]*(?:Speaker )?(?P<name>{name})[*_\]]*{_ASIDE}{speaks}[*_]*:[*_]*(?!\d|//)"
 
 
 def _unquoted(text: str) -> str:

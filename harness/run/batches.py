@@ -109,7 +109,9 @@ class Batcher:
         price = self._model.price(batch=True)
         for call in calls:
             key = call.request.key
-            reply = replies.get(key) or Reply(status="error", error=f"batch {name} ended without an answer to this call")
+            reply = replies.get(key) or Reply(
+                status="error", error=f"batch {name} ended without an answer to this call"
+            )
             reply.cost = price.of(reply.usage) if price and reply.usage else None
             self._failed[key] += reply.status == "error"
             if reply.status == "error" and self._failed[key] < _TRIES:

@@ -68,8 +68,7 @@ class Cell:
         assert self.job is not None
         self.key, self.reply, self.status, self.text = key, reply, reply.status, reply.text
         if self.job.stage.judged and self.status == "ok":
-            speakers = {turn.speaker for turn in self.sample.history}
-            self.text = one_turn(reply.text, self.sample.turn.speaker, speakers)
+            self.text = one_turn(reply.text, self.sample.turn.speaker, self.sample.history)
             self.status = "ok" if self.text else "empty"
 
     def _reading(self, job: Job, text: str) -> Request:

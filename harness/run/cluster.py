@@ -67,7 +67,9 @@ class Cluster(LocalModel):
         try:
             import ray
         except ImportError:
-            raise HarnessError('--workers needs Ray: install this package with its extra, pip install ".[ray]"') from None
+            raise HarnessError(
+                '--workers needs Ray: install this package with its extra, pip install ".[ray]"'
+            ) from None
         self._ray = ray
         if not ray.is_initialized():
             local = {} if self._address else {"include_dashboard": False}
@@ -79,9 +81,13 @@ class Cluster(LocalModel):
         gpus = 0 if getattr(self.options, "device", None) == "cpu" else int(sum(node.get("GPU", 0) for node in nodes))
         count = self._count or gpus or len(nodes)
         if gpus:
-            self._resources = {"num_gpus": gpus // count if len(nodes) == 1 and gpus >= count else 1 / -(-count // gpus)}
+            self._resources = {
+                "num_gpus": gpus // count if len(nodes) == 1 and gpus >= count else 1 / -(-count // gpus)
+            }
         else:
-            cpus = min(node["CPU"] for node in nodes if node.get("CPU")) / -(-count // sum("CPU" in node for node in nodes))
+            cpus = min(node["CPU"] for node in nodes if node.get("CPU")) / -(
+                -count // sum("CPU" in node for node in nodes)
+            )
             self._resources = {"num_cpus": int(cpus) or int(cpus * 1000) / 1000}
         self._workers = [_Worker(self._spawn()) for _ in range(count)]
         say(f"  on {count} Ray workers over {len(nodes)} node{'s' * (len(nodes) > 1)}")
@@ -133,5 +139,7 @@ class Cluster(LocalModel):
     def _spawn(self) -> Any:
         actor = self._ray.remote(_Actor).options(scheduling_strategy="SPREAD", **self._resources).remote(self._model)
         if not self._ray.wait([actor.ping.remote()], timeout=_START_SECONDS)[0]:
-            raise HarnessError(f"the Ray cluster found no room for a worker with {self._resources} in {_START_SECONDS} s")
+            raise HarnessError(
+                f"the Ray cluster found no room for a worker with {self._resources} in {_START_SECONDS} s"
+            )
         return actor

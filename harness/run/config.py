@@ -40,7 +40,9 @@ class RunConfig(Options):
     repeats: int | None = Field(None, gt=0, le=1000)
     resamples: int = Field(2000, ge=0, le=100_000)
     device: str | None = None
-    batch_size: Annotated[int | None, BeforeValidator(lambda value: None if value == "auto" else value)] = Field(None, gt=0)
+    batch_size: Annotated[int | None, BeforeValidator(lambda value: None if value == "auto" else value)] = Field(
+        None, gt=0
+    )
     data_dir: Path | None = None
     include_path: Annotated[list[Path], BeforeValidator(_many)] = []
     dry_run: bool = False

@@ -32,7 +32,9 @@ def estimate(cells: Sequence[Cell]) -> list[dict[str, Any]]:
         total[1] += 1
         if backend.reads_prompts:
             limit = request.settings.max_gen_toks
-            total[2] += round(sum(len(each["content"]) for each in request.messages) / _CHARS_PER_TOKEN) + _FRAMING_TOKENS
+            total[2] += (
+                round(sum(len(each["content"]) for each in request.messages) / _CHARS_PER_TOKEN) + _FRAMING_TOKENS
+            )
             total[3] += min(limit, _TYPICAL_CHOICE if request.choices else _TYPICAL_TEXT)
             total[4] += limit
     rows = []

@@ -23,7 +23,17 @@ def fill_sheets(plan: Plan, task_id: str) -> Iterator[Sheet]:
         if subject.own or subject.predictions:
             sheet = _sheet(task_id, subject, subject.own)
             sheet.outcomes = [_outcome(plan.dataset, entry, ()) for entry in subject.own] + [
-                Outcome(sample.id, 0, BASELINE, BASELINE, (), "ok" if each.label or each.ratings else "empty", None, each.label, each.ratings)
+                Outcome(
+                    sample.id,
+                    0,
+                    BASELINE,
+                    BASELINE,
+                    (),
+                    "ok" if each.label or each.ratings else "empty",
+                    None,
+                    each.label,
+                    each.ratings,
+                )
                 for sample, each in zip(plan.dataset.samples, subject.predictions, strict=False)
             ]
             yield sheet
@@ -110,7 +120,9 @@ def _answer(dataset: Dataset, cells: Sequence[Cell], prior: Sequence[float]) -> 
         elif job.dimension:
             values[job.dimension] = float(reply.label or "nan")
         elif reply.scores:
-            corrected = [score - shift for score, shift in zip(reply.scores, prior or [0] * len(reply.scores), strict=True)]
+            corrected = [
+                score - shift for score, shift in zip(reply.scores, prior or [0] * len(reply.scores), strict=True)
+            ]
             label = list(dataset.labels)[corrected.index(max(corrected))]
         else:
             own_labels = job.backend.reads_prompts or isinstance(job.backend.plugin, Evaluator)

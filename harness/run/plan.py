@@ -97,7 +97,9 @@ class Plan:
         stages = self.dataset.task.stages
         return {need: self._text(subject, stages[need], source, repeat) for need in stage.config.needs}
 
-    def _add_verdicts(self, subject: Subject, condition: str, repeat: int, text: Cell, judges: Sequence[Backend]) -> None:
+    def _add_verdicts(
+        self, subject: Subject, condition: str, repeat: int, text: Cell, judges: Sequence[Backend]
+    ) -> None:
         stage, inputs = self.dataset.task.judging, {"text": text}
         assert stage is not None
         for judge in judges:

@@ -37,14 +37,18 @@ def describe_task(plan: Plan, file_hashes: Mapping[str, str], limit: int | None)
     involved = {cell.sample.id: cell.sample for cell in plan.cells} | {sample.id: sample for sample in dataset.samples}
     involved |= {entry.cells[0].sample.id: entry.cells[0].sample for each in plan.subjects for entry in each.own}
     selected = {(sample.dialogue.id, sample.index) for sample in dataset.all_samples}
-    order = [list(dataset.corpus.dimensions).index(name) for name in config.ratings if name in dataset.corpus.dimensions]
+    order = [
+        list(dataset.corpus.dimensions).index(name) for name in config.ratings if name in dataset.corpus.dimensions
+    ]
     samples = {}
     for name, sample in involved.items():
         turn, dialogue = sample.turn, sample.dialogue
         adjacent = sample.history[-1].label if (dialogue.id, sample.index - 1) in selected else None
         gold, previous, adjacent = map(dataset.fold, (turn.label, sample.previous_label, adjacent))
         rated = [turn.ratings[index] for index in order] if turn.ratings and len(order) == len(config.ratings) else []
-        samples[name] = SampleRow(dialogue.id, sample.index, dataset.cluster(sample), gold, previous, adjacent, rated or None)
+        samples[name] = SampleRow(
+            dialogue.id, sample.index, dataset.cluster(sample), gold, previous, adjacent, rated or None
+        )
     dialogues = {sample.dialogue.id: sample.dialogue for sample in involved.values()}
     return TaskSheet(
         id=digest([protocol, sorted(scored)]),
@@ -106,5 +110,7 @@ def _notes(dataset: Dataset) -> list[str]:
         golds = [dataset.fold(sample.turn.label) for sample in dataset.samples]
         for label in dataset.labels:
             if label not in config.label_map.values() and label in golds:
-                notes.append(f"No appraiser's emotion folds into {label}, the gold label of {golds.count(label):,} samples.")
+                notes.append(
+                    f"No appraiser's emotion folds into {label}, the gold label of {golds.count(label):,} samples."
+                )
     return notes

@@ -32,11 +32,15 @@ class TextReader(LocalModel):
         utterances = [request.utterance for request in batch if request.utterance]
         if isinstance(self._plugin, Evaluator):
             labels = [str(label or "") for label in self._plugin.classify(utterances)]
-            replies = [Reply(each, label=each) if each in self._plugin.labels else Reply(each, "unparsed") for each in labels]
+            replies = [
+                Reply(each, label=each) if each in self._plugin.labels else Reply(each, "unparsed") for each in labels
+            ]
         else:
             assert isinstance(self._plugin, Appraiser)
             replies = [
-                Reply(label=each.emotion, ratings={key: float(value) for key, value in each.ratings.items()}, cut=each.cut)
+                Reply(
+                    label=each.emotion, ratings={key: float(value) for key, value in each.ratings.items()}, cut=each.cut
+                )
                 for each in self._plugin.appraise([utterance.text for utterance in utterances])
             ]
         return {request.key: reply for request, reply in zip(batch, replies, strict=True)}

@@ -30,7 +30,9 @@ class Caller:
         self.options = ModelOptions.model_construct(**given)
         self._is_async = inspect.iscoroutinefunction(self.model.generate)
         # A plain `def generate` may not be safe on several threads, so it gets one unless the user asks for more.
-        self.pacer = Pacer(self.options.num_concurrent or (None if self._is_async else 1), self.options.requests_per_minute)
+        self.pacer = Pacer(
+            self.options.num_concurrent or (None if self._is_async else 1), self.options.requests_per_minute
+        )
         self._warned_at = 0.0
         self._loaded = False
 

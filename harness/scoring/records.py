@@ -66,7 +66,9 @@ class Records:
             )
             gold, predicted, previous = (names[each[index]] for each in (self.gold, self.predicted, self.previous))
             text, target = self.text[index], self.task.target(sample)[1]
-            yield Record(sample, int(self.cluster[index]), gold, predicted, previous, text, target, ratings, gold_ratings)
+            yield Record(
+                sample, int(self.cluster[index]), gold, predicted, previous, text, target, ratings, gold_ratings
+            )
 
     def where(self, keep: Array) -> "Records":
         if keep.all():

@@ -53,7 +53,9 @@ class Scorer:
             sizes = metric.sizes(metric.counts(records).sum(0, keepdims=True), records) if metric.sizes else {}
             for part, replicates in self._replicates(series, records, name).items():
                 n = int(sizes[part][0]) if part in sizes else len(records)
-                row = self._row(series, f"{name}/{part}" if part else name, pairing, Estimate.of(replicates, dialogues), n)
+                row = self._row(
+                    series, f"{name}/{part}" if part else name, pairing, Estimate.of(replicates, dialogues), n
+                )
                 if row["value"] is not None and metric.extras and not part:
                     row |= metric.extras(records)
                 if n:
@@ -65,12 +67,15 @@ class Scorer:
         combined = _combine(series, found)
         return Estimate.of(*combined) if combined else Estimate()
 
-    def difference(self, pairs: Sequence[tuple[Series, Series]], name: str, pairing: str | None = None) -> Difference | None:
+    def difference(
+        self, pairs: Sequence[tuple[Series, Series]], name: str, pairing: str | None = None
+    ) -> Difference | None:
         """First minus second, on the samples that both scored, averaged as `average` does."""
         found: list[tuple[Array, float] | None] = []
         for pair in pairs:
             one, other = (
-                self._measure(each, records, name, pairing) for each, records in zip(pair, in_common(*pair), strict=True)
+                self._measure(each, records, name, pairing)
+                for each, records in zip(pair, in_common(*pair), strict=True)
             )
             found.append((one[0] - other[0], min(one[1], other[1])) if one and other else None)
         combined = _combine([one for one, _ in pairs], found)
@@ -80,15 +85,15 @@ class Scorer:
         """A metric with one judge's labels in the place of gold."""
         theirs = {(each.sample, each.repeat): each.label for each in other.outcomes if each.status == "ok"}
         codes: Mapping[str | None, int] = {label: code for code, label in enumerate(one.records.labels)}
-        gold = np.array([codes.get(theirs.get(each[:2]), -1) for each in one.outcomes if each.status == "ok"], dtype=int)
+        gold = np.array(
+            [codes.get(theirs.get(each[:2]), -1) for each in one.outcomes if each.status == "ok"], dtype=int
+        )
         if len(gold) != len(one.records):
             return Estimate()
         found = self._measure(one, replace(one.records, gold=gold).where(gold >= 0), name, None)
         return Estimate.of(*found) if found else Estimate()
 
-    def _measure(
-        self, series: Series, records: Records, name: str, pairing: str | None
-    ) -> tuple[Array, float] | None:
+    def _measure(self, series: Series, records: Records, name: str, pairing: str | None) -> tuple[Array, float] | None:
         base, _, part = name.partition("/")
         metric = self.metric(base)
         key = (base, pairing, self.resamples) if records is series.records else None

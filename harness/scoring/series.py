@@ -41,7 +41,7 @@ class Series:
 def task_series(task: TaskSheet, sheets: Sequence[Sheet]) -> list[Series]:
     columns = _Columns(task, sheets)
     found = []
-    for sheet in (*sheets, *_votes(sheets)):
+    for sheet in (*sheets, *_votes(task, sheets)):
         if sheet.role in ("model", "baseline", "reference"):
             by_condition = defaultdict(list)
             for outcome in sheet.outcomes:
@@ -65,10 +65,13 @@ class _Columns:
         self._cluster_count, self.seed = len(names), seeded(task.provenance.get("corpus"), names.tolist())
         codes = {label: code for code, label in enumerate(task.labels)}
         self._labels = {
-            name: np.array([codes.get(getattr(row, name), -1) for row in rows]) for name in ("gold", "previous", "adjacent")
+            name: np.array([codes.get(getattr(row, name), -1) for row in rows])
+            for name in ("gold", "previous", "adjacent")
         }
         self._rated = np.array([row.ratings for row in rows], dtype=float) if all(row.ratings for row in rows) else None
-        self._fixed = {(each.role, each.judge_id): self._ratings(each) for each in sheets if each.role in ("reference", "context")}
+        self._fixed = {
+            (each.role, each.judge_id): self._ratings(each) for each in sheets if each.role in ("reference", "context")
+        }
         self._texts = {
             sheet.model_id: {(each.stage, each.sample, each.repeat): each.text for each in sheet.outcomes}
             for sheet in sheets
@@ -88,7 +91,9 @@ class _Columns:
             sample,
             self._cluster[sample],
             predicted=np.array([codes.get(each.label, -1) for each in scored], dtype=int),
-            text=np.array([texts.get((each.condition or "", each.sample, each.repeat)) for each in scored], dtype=object),
+            text=np.array(
+                [texts.get((each.condition or "", each.sample, each.repeat)) for each in scored], dtype=object
+            ),
             **{name: column[sample] for name, column in self._labels.items()},
         )
         if not (scored and all(each.ratings for each in scored)):
@@ -101,7 +106,9 @@ class _Columns:
             gold_ratings=None if gold is None else gold[sample],
             context_ratings=None if context is None else context[sample],
         )
-        known = [np.isfinite(each[:, 0]) for each in (records.gold_ratings, records.context_ratings) if each is not None]
+        known = [
+            np.isfinite(each[:, 0]) for each in (records.gold_ratings, records.context_ratings) if each is not None
+        ]
         return records.where(np.all(known, axis=0)) if known else records
 
     def _ratings(self, sheet: Sheet) -> Array | None:
@@ -113,15 +120,17 @@ class _Columns:
         return table
 
 
-def _votes(sheets: Sequence[Sheet]) -> Iterator[Sheet]:
+def _votes(task: TaskSheet, sheets: Sequence[Sheet]) -> Iterator[Sheet]:
     """The label with the most votes. A tie is left unscored, so the order of the judges cannot matter."""
     panels = defaultdict(list)
     for sheet in sheets:
-        if sheet.judge != NO_JUDGE and any(outcome.label for outcome in sheet.outcomes):
+        if sheet.judge != NO_JUDGE:
             panels[sheet.model_id].append(sheet)
     for panel in panels.values():
-        if len(panel) >= _FEWEST_VOTERS:
-            ballots = [sorted(sheet.outcomes, key=lambda each: (each.sample, each.repeat, each.condition)) for sheet in panel]
+        if len(panel) >= _FEWEST_VOTERS and any(each.label and task.labels for sheet in panel for each in sheet.outcomes):
+            ballots = [
+                sorted(sheet.outcomes, key=lambda each: (each.sample, each.repeat, each.condition)) for sheet in panel
+            ]
             first = panel[0]
             outcomes = [_count(ballot) for ballot in zip(*ballots, strict=True)]
             yield Sheet(first.task, first.role, first.model, first.model_id, VOTE, VOTE, outcomes)
@@ -132,4 +141,13 @@ def _count(ballot: Sequence[Outcome]) -> Outcome:
     top = [(labels[0], 1)] if len(set(labels)) == 1 else Counter(labels).most_common(2)
     status = "skipped" if not top else "tie" if len(top) > 1 and top[0][1] == top[1][1] else "ok"
     first = ballot[0]
-    return Outcome(first.sample, first.repeat, first.stage, first.condition, (), status, None, top[0][0] if status == "ok" else None)
+    return Outcome(
+        first.sample,
+        first.repeat,
+        first.stage,
+        first.condition,
+        (),
+        status,
+        None,
+        top[0][0] if status == "ok" else None,
+    )

@@ -22,7 +22,12 @@ class Catalog:
         self.broken: dict[Path, str] = {}
         self._resolved: dict[Path, Document] = {}
         installed = [path for folder in registry.task_folders for path in _yaml_files(folder, "**/*")]
-        own = [path for folder in registry.include_paths for glob in ("*", "tasks/**/*") for path in _yaml_files(folder, glob)]
+        own = [
+            path
+            for folder in registry.include_paths
+            for glob in ("*", "tasks/**/*")
+            for path in _yaml_files(folder, glob)
+        ]
         self._files = [*own, *installed]
         self._defaults = [path for path in installed if path.name == _DEFAULTS]
         for path in (*installed, *own):
@@ -50,7 +55,9 @@ class Catalog:
 
     def _expand(self, name: str, within: tuple[str, ...]) -> list[str]:
         # A broken file of the user's must not let a built-in task of the same name run in its place.
-        declares = re.compile(rf"^\W*(task|group)\s*:\W*{re.escape(name)}(?![\w.-])".encode(), re.MULTILINE | re.IGNORECASE)
+        declares = re.compile(
+            rf"^\W*(task|group)\s*:\W*{re.escape(name)}(?![\w.-])".encode(), re.MULTILINE | re.IGNORECASE
+        )
         for path, problem in self.broken.items():
             if declares.search(path.read_bytes()):
                 raise HarnessError(problem)
@@ -130,7 +137,9 @@ class Catalog:
 
 
 def _yaml_files(folder: Path, glob: str) -> list[Path]:
-    return sorted(path for path in folder.glob(glob) if path.suffix.lower() in _ENDINGS and not path.name.startswith("."))
+    return sorted(
+        path for path in folder.glob(glob) if path.suffix.lower() in _ENDINGS and not path.name.startswith(".")
+    )
 
 
 def _as_list(value: Any) -> list[str]:
@@ -143,7 +152,9 @@ def _merge(base: Document, over: Document) -> Document:
     for key, value in over.values.items():
         merges = key in _MERGED and key not in replaced
         values[key] = _merge_values(values.get(key), value, nulls_remove=key != "variants") if merges else value
-    return Document(over.path, {key: value for key, value in values.items() if value is not None}, base.places | over.places)
+    return Document(
+        over.path, {key: value for key, value in values.items() if value is not None}, base.places | over.places
+    )
 
 
 def _merge_values(base: Any, over: Any, nulls_remove: bool, top: bool = True) -> Any:

@@ -34,7 +34,9 @@ class Dataset:
         self.dropped = Counter(label for sample in selected if (label := sample.turn.label) in skipped)
         self.all_samples = [sample for sample in selected if sample.turn.label not in skipped]
         if not self.all_samples:
-            raise task.document.error(("samples",), f"the selector '{config.samples}' finds no samples in {config.corpus}")
+            raise task.document.error(
+                ("samples",), f"the selector '{config.samples}' finds no samples in {config.corpus}"
+            )
         order = {dialogue.id: (seeded(seed, dialogue.id), dialogue.id) for dialogue in corpus.dialogues}
         self.samples = sorted(self.all_samples, key=lambda sample: (order[sample.dialogue.id], sample.index))[:limit]
 

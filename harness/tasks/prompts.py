@@ -54,7 +54,11 @@ class Templates:
         self._files: set[str] = set()
         self._loader = _Loader(folders, override)
         self._environment = ImmutableSandboxedEnvironment(
-            loader=self._loader, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, auto_reload=False
+            loader=self._loader,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
         )
         # Unseeded randomness would change a prompt, and so its cache key, on every run.
         del self._environment.globals["lipsum"], self._environment.filters["random"]
@@ -69,7 +73,9 @@ class Templates:
             undefined = meta.find_undeclared_variables(tree) - allowed
             if node := next((node for node in tree.find_all(nodes.Name) if node.name in undefined), None):
                 hint = " Only a stage with `sees_target: true` is given the target." if node.name == "target" else ""
-                raise HarnessError(f"{file}:{node.lineno}: {unknown('name', node.name, known)}{hint} (Used by {where}.)")
+                raise HarnessError(
+                    f"{file}:{node.lineno}: {unknown('name', node.name, known)}{hint} (Used by {where}.)"
+                )
 
     def render(self, name: str, context: Mapping[str, Any]) -> str:
         try:

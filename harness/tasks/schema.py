@@ -113,5 +113,7 @@ def json_schema() -> dict[str, Any]:
     keys["variants"]["additionalProperties"] = {"anyOf": [{"$ref": "#"}, {"type": "null"}]}
     for name in ("stages", "hypotheses"):
         keys[name]["additionalProperties"] = {"anyOf": [keys[name]["additionalProperties"], {"type": "null"}]}
+    for name, key in keys.items():
+        keys[name] = {"description": key.get("description", ""), "anyOf": [key, {"type": "null"}]}
     schema["$defs"]["Metadata"]["properties"]["version"]["type"] = ["string", "number"]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "affect-harness task"}

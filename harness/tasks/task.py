@@ -78,7 +78,8 @@ class Task:
             ours = self.name if any(row["task"] == self.name for row in rows) else self.config.corpus
             keys = ("task", "model", "judge", "metric")
             return [
-                {key: row[key] for key in keys} | {"condition": name, "value": float(value), "ours": row["task"] == ours}
+                {key: row[key] for key in keys}
+                | {"condition": name, "value": float(value), "ours": row["task"] == ours}
                 for row in rows
                 for name, value in row.items()
                 if name not in keys and value
@@ -134,7 +135,9 @@ class Task:
         config, error = self.config, self.document.error
         if taken := [name for name in config.vars if name in (*RESERVED, *config.stages)]:
             raise error(("vars", taken[0]), f"templates already use the name '{taken[0]}'")
-        if config.rank_metric and (metric := config.rank_metric.partition("/")[0]) not in self.registry.entries("metric"):
+        if config.rank_metric and (metric := config.rank_metric.partition("/")[0]) not in self.registry.entries(
+            "metric"
+        ):
             raise error(("rank_metric",), unknown("metric", metric, self.registry.entries("metric")))
         for name, stage in self.stages.items():
             if stage.output == "ratings" and not config.ratings:

@@ -36,7 +36,10 @@ def validate_task(document: Document, registry: Registry) -> None:
     for spec in map(Spec.parse, config.default_judge):
         if spec.plugin not in judges:
             raise document.error(("default_judge",), unknown("judge", spec.plugin, judges))
-    sample, labels = _STAND_IN, config.labels if isinstance(config.labels, dict) else dict.fromkeys(config.labels or (), "")
+    sample, labels = (
+        _STAND_IN,
+        config.labels if isinstance(config.labels, dict) else dict.fromkeys(config.labels or (), ""),
+    )
     if Path(config.corpus).suffix:
         dataset = Dataset(task, task.load_corpus(Files()), 1, 0)
         sample, labels = dataset.samples[0], dataset.labels

@@ -63,10 +63,16 @@ def annotate(
         name = " ".join(filter(None, (Path(source).name, split, corpus_args)))
         corpus = corpus_loader(registry, source, parse_nested(corpus_args), source)(Files(data_dir))
     else:
-        name, corpus = "texts", Corpus([Dialogue(str(number), [Turn("A", text)]) for number, text in enumerate(source)], [])
+        name, corpus = (
+            "texts",
+            Corpus([Dialogue(str(number), [Turn("A", text)]) for number, text in enumerate(source)], []),
+        )
         check_corpus(name, corpus)
     corpus = replace(corpus, dialogues=_chosen(corpus.dialogues, split, limit))
-    unlabelled = [replace(each, turns=[Turn(turn.speaker, turn.text, id=turn.id) for turn in each.turns]) for each in corpus.dialogues]
+    unlabelled = [
+        replace(each, turns=[Turn(turn.speaker, turn.text, id=turn.id) for turn in each.turns])
+        for each in corpus.dialogues
+    ]
     registry.add("corpus", _NAME, lambda _: Corpus(unlabelled, LABELS))
     catalog = Catalog(registry)
     base = catalog.tasks["crowd_envent"]
@@ -79,7 +85,9 @@ def annotate(
     (sheet,) = results.sheets
     for note in losses([sheet]):
         say(note)
-    return Annotations(name, sheet.model, corpus, results.tasks[0].dimensions, {each.sample: each for each in sheet.outcomes})
+    return Annotations(
+        name, sheet.model, corpus, results.tasks[0].dimensions, {each.sample: each for each in sheet.outcomes}
+    )
 
 
 def _chosen(dialogues: Sequence[Dialogue], split: str | None, limit: int | None) -> list[Dialogue]:

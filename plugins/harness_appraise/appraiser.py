@@ -34,7 +34,9 @@ class AppraisePLM(Checkpoint, Appraiser):
         on_hub = self.name.count("/") == 1 and not self.name.startswith((".", "/", "~")) and not folder.parent.is_dir()
         if not on_hub and not (folder / CONFIG_FILE).is_file():
             place = f" -o {name}" if name else ""
-            raise HarnessError(f"there is no trained appraiser in {folder}. Make one with: affect-eval appraise train{place}")
+            raise HarnessError(
+                f"there is no trained appraiser in {folder}. Make one with: affect-eval appraise train{place}"
+            )
 
     def load(self) -> None:
         from huggingface_hub import snapshot_download
@@ -60,6 +62,10 @@ class AppraisePLM(Checkpoint, Appraiser):
         with torch.inference_mode():
             ratings, logits = self._network(self._network.encode(list(texts)), [self._head])[self._head]
         return [
-            Appraisal(dict(zip(config.dimensions, values, strict=True)), config.labels[label], len(ids) > config.recipe.max_tokens)
+            Appraisal(
+                dict(zip(config.dimensions, values, strict=True)),
+                config.labels[label],
+                len(ids) > config.recipe.max_tokens,
+            )
             for values, label, ids in zip(ratings.clamp(1, 5).tolist(), logits.argmax(-1).tolist(), whole, strict=True)
         ]

@@ -25,7 +25,9 @@ def appraise() -> None:
 @flag("--seed", type=int)
 @flag("--device", type=click.Choice(["auto", "cpu"]), default="auto", help="For several GPUs, use `accelerate launch`.")
 @options.data_dir
-def train(output_path: Path | None, config: str | None, text_only: bool, device: str, data_dir: Path | None, **given: Any) -> None:
+def train(
+    output_path: Path | None, config: str | None, text_only: bool, device: str, data_dir: Path | None, **given: Any
+) -> None:
     """Train AppraisePLM on crowd-enVENT."""
     from harness import Files
     from harness.console import say
@@ -62,7 +64,9 @@ def _annotating(command: Any) -> Any:
 @flag("-o", "--output_path", type=PATH, help="A .csv, .jsonl or .parquet file. The default is stdout.")
 @flag("--format", "file_format", type=click.Choice(["csv", "jsonl", "parquet"]))
 @_annotating
-def annotate(source: str | None, texts: tuple[str, ...], output_path: Path | None, file_format: str | None, **settings: Any) -> None:
+def annotate(
+    source: str | None, texts: tuple[str, ...], output_path: Path | None, file_format: str | None, **settings: Any
+) -> None:
     """Give every turn its 21 appraisals and an emotion."""
     from harness.export import format_for, refuse_overwrite, write_rows
     from harness_appraise.annotate import annotate

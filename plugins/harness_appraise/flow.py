@@ -79,13 +79,19 @@ def analyse(annotations: Annotations) -> dict[str, Means]:
     found = {
         "profiles": _means(["emotion"], dimensions, ((key, cluster, each.ratings) for key, cluster, each in labelled)),
         "cooccurrence": _means(
-            ["gold"], emotions, ((key, cluster, [each.label == name for name in emotions]) for key, cluster, each in labelled if emotions)
+            ["gold"],
+            emotions,
+            ((key, cluster, [each.label == name for name in emotions]) for key, cluster, each in labelled if emotions),
         ),
         "gradients": _means(
-            ["emotion", "role", "turn"], shifts, (((emotion, role(each), each.index + 1), each.cluster, each.shifts) for each, emotion in early)
+            ["emotion", "role", "turn"],
+            shifts,
+            (((emotion, role(each), each.index + 1), each.cluster, each.shifts) for each, emotion in early),
         ),
         "distances": _means(
-            ["emotion", "turn"], ["distance"], (((emotion, each.index + 1), each.cluster, [each.distance]) for each, emotion in early)
+            ["emotion", "turn"],
+            ["distance"],
+            (((emotion, each.index + 1), each.cluster, [each.distance]) for each, emotion in early),
         ),
         "convergence": _means(["emotion"], ["first", "last", "change"], _first_and_last(exchanges)),
         "levels": _means(["mechanism", "level"], [*shifts, "distance"], _by_level(exchanges)),

@@ -87,7 +87,9 @@ class Network(nn.Module):
         self.heads = Heads(encoder.config.hidden_size, config)
 
     def encode(self, texts: list[str]) -> list[list[int]]:
-        ids: list[list[int]] = self.tokenizer(texts, truncation=True, max_length=self.config.recipe.max_tokens).input_ids
+        ids: list[list[int]] = self.tokenizer(
+            texts, truncation=True, max_length=self.config.recipe.max_tokens
+        ).input_ids
         return ids
 
     def forward(self, rows: list[list[int]], heads: list[Head]) -> dict[Head, tuple[Tensor, Tensor]]:

@@ -160,7 +160,9 @@ class _Trainer:
     def _batches(self, epoch: int) -> list[list[tuple[list[int], _Example]]]:
         """This process's share. Every process gets the same number of batches."""
         recipe, chance = self._recipe, random.Random(f"{self._recipe.seed}/{epoch}")
-        shown = [(each.masked if chance.random() < recipe.masked_share else each.visible, each) for each in self._examples]
+        shown = [
+            (each.masked if chance.random() < recipe.masked_share else each.visible, each) for each in self._examples
+        ]
         chance.shuffle(shown)
         window = recipe.batch_size * _SORTED_BATCHES
         for start in range(0, len(shown), window):
@@ -196,7 +198,9 @@ def _validate(network: Network, examples: list[_Example]) -> dict[str, float]:
     for start in range(0, len(distinct), 32):
         rows = distinct[start : start + 32]
         (predicted, logits), *_ = network([list(ids) for ids in rows], recipe.heads[:1]).values()
-        outputs |= dict(zip(rows, zip(predicted.cpu().clamp(1, 5), logits.argmax(-1).tolist(), strict=True), strict=True))
+        outputs |= dict(
+            zip(rows, zip(predicted.cpu().clamp(1, 5), logits.argmax(-1).tolist(), strict=True), strict=True)
+        )
     predicted_ratings, predicted_labels = zip(*(outputs[tuple(ids)] for ids, _ in shown), strict=True)
     ratings, labels = _targets([each for _, each in shown], torch.device("cpu"))
     return {

@@ -25,7 +25,9 @@ def load(files: Files, split: Literal["train", "valid", "test"] = "test", situat
             turns[row["conv_id"]].append(Turn(speaker, _text(row["utterance"]), id=str(number)))
             prompts.setdefault(row["conv_id"], Turn("Speaker", _text(row["prompt"]), row["context"]))
     dialogues = [
-        Dialogue(key, [prompt] if situations else sorted(turns[key], key=lambda turn: int(turn.id)), split, prompt.label)
+        Dialogue(
+            key, [prompt] if situations else sorted(turns[key], key=lambda turn: int(turn.id)), split, prompt.label
+        )
         for key, prompt in prompts.items()
     ]
     return Corpus(dialogues, sorted({prompt.label for prompt in prompts.values() if prompt.label}))

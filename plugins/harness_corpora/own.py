@@ -82,13 +82,18 @@ class _Names:
         self.given, self.source = given, source
         taken = set(map(_squeezed, given.values()))
         self._wanted = {
-            role: [_squeezed(given[role])] if role in given else [each for each in map(_squeezed, names) if each not in taken]
+            role: [_squeezed(given[role])]
+            if role in given
+            else [each for each in map(_squeezed, names) if each not in taken]
             for role, names in _ROLES.items()
         }
 
     def find(self, header: Sequence[Any]) -> dict[str, str]:
         present = {_squeezed(str(cell)): cell for cell in header}
-        found = {role: next((present[each] for each in names if each in present), None) for role, names in self._wanted.items()}
+        found = {
+            role: next((present[each] for each in names if each in present), None)
+            for role, names in self._wanted.items()
+        }
         return {role: column for role, column in found.items() if column is not None}
 
     def require(self, header: Sequence[str]) -> dict[str, str]:
@@ -96,7 +101,9 @@ class _Names:
         for role in ("text", *self.given):
             if role not in found:
                 problem = unknown("column", self.given.get(role, _ROLES[role][0]), filter(None, header))
-                raise HarnessError(f"{self.source}: {problem} Say which column holds the {role} with `columns: {{{role}: NAME}}`")
+                raise HarnessError(
+                    f"{self.source}: {problem} Say which column holds the {role} with `columns: {{{role}: NAME}}`"
+                )
         return found
 
 
@@ -136,11 +143,18 @@ def _turn_rows(rows: Sequence[Row], names: _Names) -> Iterator[Row]:
     """Cells by role, one row per turn."""
     header = list(dict.fromkeys(key for _, cells in rows for key in cells))
     columns = names.find(header)
-    nested = "text" in columns and "turn" not in columns and all(_as_list(cells.get(columns["text"])) is not None for _, cells in rows)
+    nested = (
+        "text" in columns
+        and "turn" not in columns
+        and all(_as_list(cells.get(columns["text"])) is not None for _, cells in rows)
+    )
     if not nested:
         columns = names.require(header)
         if "dialogue" not in columns and columns.keys() & {"turn", "speaker"}:
-            raise HarnessError(f"{names.source}: no Dialogue_ID column among {listed(header, 20)}; name it with `columns: {{dialogue: NAME}}`")
+            raise HarnessError(
+                f"{names.source}: no Dialogue_ID column among {listed(header, 20)}; name it with `columns: "
+                f"{{dialogue: NAME}}`"
+            )
     for number, (place, cells) in enumerate(rows):
         row = {"dialogue": number} | {role: cells.get(column) for role, column in columns.items()}
         if not nested:
@@ -148,10 +162,16 @@ def _turn_rows(rows: Sequence[Row], names: _Names) -> Iterator[Row]:
             continue
         lists = {role: found for role in ("text", "speaker", "label") if (found := _as_list(row.get(role))) is not None}
         if len({len(each) for each in lists.values()}) > 1:
-            raise HarnessError(f"{names.source}, {place}: its lists differ in length: {listed(f'{len(each)} of {role}' for role, each in lists.items())}")
+            raise HarnessError(
+                f"{names.source}, {place}: its lists differ in length: "
+                f"{listed(f'{len(each)} of {role}' for role, each in lists.items())}"
+            )
         for index, item in enumerate(lists["text"]):
             inner = {role: item[key] for role, key in names.find(list(item)).items()} if isinstance(item, dict) else {}
-            yield place, row | {"label": None, "turn": index} | {role: each[index] for role, each in lists.items()} | inner
+            yield (
+                place,
+                row | {"label": None, "turn": index} | {role: each[index] for role, each in lists.items()} | inner,
+            )
 
 
 def _corpus(rows: Sequence[Row], names: _Names, label_names: Mapping[str, str | None] | Sequence[str] | None) -> Corpus:
@@ -185,10 +205,20 @@ def _turns(rows: list[Row], renamed: Mapping[str, str], faults: dict[str, list[s
     for index, (place, row) in enumerate(rows):
         turn_id = _id(row.get("turn", index))
         if turn_id in seen:
-            faults["duplicate ids: the same dialogue and turn. If ids restart in each split, add a Split column"].append(f"{seen[turn_id]} and {place}")
+            faults[
+                "duplicate ids: the same dialogue and turn. If ids restart in each split, add a Split column"
+            ].append(f"{seen[turn_id]} and {place}")
         seen[turn_id] = place
         label = _id(row.get("label")).lower()
         label = renamed.get(label, "" if label in _NO_LABEL else label)
         speaker = _id(row.get("speaker", "AB"[index % 2]))
-        turns.append(Turn(spelling.setdefault(speaker.lower(), speaker), _text(row["text"]), label or None, turn_id, meta={"place": place}))
+        turns.append(
+            Turn(
+                spelling.setdefault(speaker.lower(), speaker),
+                _text(row["text"]),
+                label or None,
+                turn_id,
+                meta={"place": place},
+            )
+        )
     return turns

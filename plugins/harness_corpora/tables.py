@@ -63,7 +63,9 @@ def _json_rows(text: str, path: Path) -> list[Row]:
 
 
 def _leading(text: str, separator: str) -> list[list[str]]:
-    return [next(csv.reader([line[:5000]], delimiter=separator), []) for line in text[:200_000].split("\n")[:_HEADER_WITHIN]]
+    return [
+        next(csv.reader([line[:5000]], delimiter=separator), []) for line in text[:200_000].split("\n")[:_HEADER_WITHIN]
+    ]
 
 
 def _best(rows: Iterable[Sequence[Any]], recognise: Recognise) -> tuple[int, int]:
@@ -90,7 +92,11 @@ def _delimited(text: str, separator: str, path: Path) -> list[tuple[str, Sequenc
                 return list(read(quoting=csv.QUOTE_NONE))  # tab-separated files are often written with no quoting
             return list(read(strict=True))
     except csv.Error as error:
-        cause = "a cell is far over the limit for a turn" if "field limit" in str(error) else "a quotation mark is unmatched"
+        cause = (
+            "a cell is far over the limit for a turn"
+            if "field limit" in str(error)
+            else "a quotation mark is unmatched"
+        )
         raise HarnessError(f'{path}, line {line}: {cause}. Inside a quoted cell, write " as ""') from None
 
 
@@ -117,7 +123,9 @@ def _under_header(lines: Sequence[tuple[str, Sequence[Any]]], recognise: Recogni
     rows = []
     for place, cells in lines[start + 1 :]:
         if any(map(_filled, cells[width:])):
-            raise HarnessError(f"{path}, {place}: more cells than the header has. Put text that holds the separator in quotes")
+            raise HarnessError(
+                f"{path}, {place}: more cells than the header has. Put text that holds the separator in quotes"
+            )
         # Files that were joined end to end repeat their header.
         if [str(cell).strip() for cell in cells[:width]] != header[:width]:
             rows.append((place, dict(zip(header[:width], [*cells, *[None] * width], strict=False))))

@@ -55,7 +55,9 @@ class Pool:
 class Packing:
     """One forward pass: its tokens, their positions and slots, and who may attend to whom."""
 
-    def __init__(self, spans: Sequence[Span], pool: Pool, device: torch.device, dtype: torch.dtype, bucket_keys: int) -> None:
+    def __init__(
+        self, spans: Sequence[Span], pool: Pool, device: torch.device, dtype: torch.dtype, bucket_keys: int
+    ) -> None:
         self.pool = pool
         self.tokens = torch.tensor([[token for span in spans for token in span.tokens]], device=device)
         positions = [at for span in spans for at in range(len(span.path) - len(span.tokens), len(span.path))]
@@ -136,7 +138,9 @@ def tree_attention(
     for bucket in packing.buckets:
         entries = stored.index_select(0, bucket.keys.to(device)).unflatten(0, (bucket.tiles, -1)).transpose(1, 2)
         # Query heads that share a key head become extra rows, so that its keys are read once for all of them.
-        queries = by_token.index_select(0, bucket.queries.to(device)).view(bucket.tiles, -1, groups, heads // groups, width)
+        queries = by_token.index_select(0, bucket.queries.to(device)).view(
+            bucket.tiles, -1, groups, heads // groups, width
+        )
         height = queries.shape[1]
         if bucket.mask.shape[2] != height * heads // groups:
             bucket.mask = bucket.mask[:, :, :height].repeat(1, 1, heads // groups, 1)
@@ -147,5 +151,7 @@ def tree_attention(
             bucket.mask.to(device, query.dtype),
             scale=options.get("scaling"),
         )
-        outputs.append(attended.unflatten(2, (-1, height)).permute(0, 3, 1, 2, 4).reshape(bucket.tiles * height, heads, -1))
+        outputs.append(
+            attended.unflatten(2, (-1, height)).permute(0, 3, 1, 2, 4).reshape(bucket.tiles * height, heads, -1)
+        )
     return torch.cat(outputs).index_select(0, packing.order.to(device))[None], None

@@ -18,7 +18,10 @@ class Codec:
         self.max_length = min(max_length or stated, _NO_LIMIT)
         ends = model.generation_config.eos_token_id
         self.end_tokens = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None}
-        special = {*tokenizer.all_special_tokens, *(each.content for each in tokenizer.added_tokens_decoder.values() if each.special)}
+        special = {
+            *tokenizer.all_special_tokens,
+            *(each.content for each in tokenizer.added_tokens_decoder.values() if each.special),
+        }
         self._special = re.compile("|".join(re.escape(token) for token in special if len(token) > 1) or "(?!)")
         self._choices: dict[tuple[str, ...], list[list[int]]] = {}
         self._opens_thinking = self._prompt([{"role": "user", "content": "x"}]).rstrip().endswith("<think>")
@@ -53,19 +56,30 @@ class Codec:
         choices = self._choices.get(request.choices, [])
         answer = max(map(len, choices), default=request.settings.max_gen_toks)
         room = self.max_length - (0 if self._encoder_decoder else answer)
-        return TooLong(room / len(prompt)) if len(prompt) > room else Row(request, prompt, choices, request.settings.max_gen_toks)
+        return (
+            TooLong(room / len(prompt))
+            if len(prompt) > room
+            else Row(request, prompt, choices, request.settings.max_gen_toks)
+        )
 
     def _encode_choices(self, choices: tuple[str, ...]) -> list[list[int]]:
         space = "" if self._tokenizer.chat_template or self._encoder_decoder else " "
         closing = "\n</think>\n\n" * self._opens_thinking
-        ids: list[list[int]] = self._tokenizer([closing + space + each for each in choices], add_special_tokens=False).input_ids
+        ids: list[list[int]] = self._tokenizer(
+            [closing + space + each for each in choices], add_special_tokens=False
+        ).input_ids
         # A label that begins another, as "joy" does "joyful", would always outscore it unless both must end.
         nested = any(one != other and other[: len(one)] == one for one in ids for other in ids)
         return [[*each, self._tokenizer.eos_token_id] for each in ids] if nested else ids
 
     def _prompt(self, messages: Messages) -> str:
         # Text that spells a control token must stay text, so it gets a space after its first character.
-        safe = [{**each, "content": self._special.sub(lambda found: f"{found[0][0]} {found[0][1:]}", each["content"])} for each in messages]
+        safe = [
+            {**each, "content": self._special.sub(lambda found: f"{found[0][0]} {found[0][1:]}", each["content"])}
+            for each in messages
+        ]
         if not self._tokenizer.chat_template:
             return "\n\n".join(each["content"] for each in safe) + ("" if self._encoder_decoder else "\nAnswer:")
-        return str(self._tokenizer.apply_chat_template(safe, tokenize=False, add_generation_prompt=True, enable_thinking=False))
+        return str(
+            self._tokenizer.apply_chat_template(safe, tokenize=False, add_generation_prompt=True, enable_thinking=False)
+        )

@@ -79,9 +79,15 @@ class HFModel(Checkpoint, LocalModel):
         except ValueError as error:
             if "trust_remote_code" not in str(error):
                 raise
-            raise HarnessError("it brings its own code. If you trust that, add trust_remote_code=true to the SPEC") from None
+            raise HarnessError(
+                "it brings its own code. If you trust that, add trust_remote_code=true to the SPEC"
+            ) from None
         kind = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
-        model, report = kind.from_pretrained(**source, dtype=self.dtype, device_map=options.device_map, output_loading_info=True)
+        model, report = kind.from_pretrained(
+            **source, dtype=self.dtype, device_map=options.device_map, output_loading_info=True
+        )
         if missing := sorted(report["missing_keys"]):
             raise HarnessError(f"it is not a complete language model: it has no weights for {missing[0]}")
-        return (model if options.device_map else model.to(device)).eval(), transformers.AutoTokenizer.from_pretrained(**source)
+        return (model if options.device_map else model.to(device)).eval(), transformers.AutoTokenizer.from_pretrained(
+            **source
+        )

@@ -57,7 +57,9 @@ class PlainEngine:
             tokens = choose_tokens(logits, rows)
             for index, token in enumerate(tokens):
                 finished[index] = finished[index] or self._codec.extend(rows[index], token)
-            return torch.full_like(logits, -torch.inf).scatter(-1, torch.tensor(tokens, device=logits.device)[:, None], 0.0)
+            return torch.full_like(logits, -torch.inf).scatter(
+                -1, torch.tensor(tokens, device=logits.device)[:, None], 0.0
+            )
 
         def is_done(ids: Tensor, *_: Any, **__: Any) -> Tensor:
             return torch.tensor(finished, device=ids.device)
@@ -81,11 +83,15 @@ class PlainEngine:
             if longer := next((other for other in passes if other[: len(stem)] == stem), None):
                 passes[stem] = passes[longer]
             elif encoded:
-                ids = torch.tensor([[model.generation_config.decoder_start_token_id, *stem]] * len(rows), device=model.device)
+                ids = torch.tensor(
+                    [[model.generation_config.decoder_start_token_id, *stem]] * len(rows), device=model.device
+                )
                 passes[stem] = model(**encoded, decoder_input_ids=ids).logits.float().log_softmax(-1)
             else:
                 logits = model(**self._padded([[*row.prompt, *stem] for row in rows], left=False)).logits
-                ends = [logits[index, len(row.prompt) - 1 : len(row.prompt) + len(stem)] for index, row in enumerate(rows)]
+                ends = [
+                    logits[index, len(row.prompt) - 1 : len(row.prompt) + len(stem)] for index, row in enumerate(rows)
+                ]
                 passes[stem] = torch.stack(ends).float().log_softmax(-1)
         columns = [passes[tuple(choice[:-1])][:, range(len(choice)), choice].sum(-1) for choice in rows[0].choices]
         for row, scores in zip(rows, torch.stack(columns, -1).tolist(), strict=True):

@@ -10,6 +10,7 @@ from torch import Tensor
 from harness import HarnessError
 from harness_hf.attention import NAME, Packing, Pool, Span, tree_attention
 from harness_hf.codec import Codec
+from harness_hf.linear import put_weights_first
 from harness_hf.prefixes import PrefixTree
 from harness_hf.rows import Row, choose_tokens
 
@@ -58,7 +59,10 @@ def tree_engine(model: Any, codec: Codec, batch_size: int | None, cache_tokens: 
     from transformers import AttentionInterface
 
     config = model.config
-    kinds = set(getattr(config, "layer_types", None) or ["sliding" if getattr(config, "sliding_window", None) else "full_attention"])
+    kinds = set(
+        getattr(config, "layer_types", None)
+        or ["sliding" if getattr(config, "sliding_window", None) else "full_attention"]
+    )
     # These two rescale every position by the length of the longest sequence in the batch.
     rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
     built_in = type(model).__module__.startswith("transformers.models.")
@@ -71,9 +75,12 @@ def tree_engine(model: Any, codec: Codec, batch_size: int | None, cache_tokens: 
     try:
         model.set_attn_implementation(NAME)
         _forward(model, [Span([1, 2], [5, 6])], pool, [0], 64)
-        found = _forward(model, [Span([1, 2, 3, 4, 5], [7, 8, 9]), Span([1, 2, 6, 7], [10, 11])], pool, [2, 4], 64).float()
+        found = _forward(
+            model, [Span([1, 2, 3, 4, 5], [7, 8, 9]), Span([1, 2, 6, 7], [10, 11])], pool, [2, 4], 64
+        ).float()
         tolerance = 1e-3 if model.dtype == torch.float32 else 0.1
         if pool.bytes_per_token and (found - expected).norm() <= tolerance * expected.norm():
+            put_weights_first(model)
             return TreeEngine(model, codec, batch_size, cache_tokens, pool.bytes_per_token)
     except Exception:  # whatever the architecture trips over, the library's own path still serves it
         pass
@@ -84,13 +91,17 @@ def tree_engine(model: Any, codec: Codec, batch_size: int | None, cache_tokens: 
 def _forward(model: Any, spans: list[Span], pool: Pool, wanted: list[int], bucket_keys: int) -> Tensor:
     packing = Packing(spans, pool, model.device, model.dtype, bucket_keys)
     keep = torch.tensor(wanted, device=model.device)
-    output = model(input_ids=packing.tokens, position_ids=packing.positions, use_cache=False, logits_to_keep=keep, packing=packing)
+    output = model(
+        input_ids=packing.tokens, position_ids=packing.positions, use_cache=False, logits_to_keep=keep, packing=packing
+    )
     logits: Tensor = output.logits[0]
     return logits
 
 
 class TreeEngine:
-    def __init__(self, model: Any, codec: Codec, batch_size: int | None, cache_tokens: int | None, bytes_per_token: int) -> None:
+    def __init__(
+        self, model: Any, codec: Codec, batch_size: int | None, cache_tokens: int | None, bytes_per_token: int
+    ) -> None:
         self._model, self._codec = model, codec
         device = model.device
         sizes = _CPU if device.type == "cpu" else _ACCELERATOR
@@ -139,9 +150,15 @@ class TreeEngine:
             )
         path = tree.known(row.prompt)
         # Every running row keeps a claim on the slots that it may still need, so none is ever thrown out.
-        wanted = len(row.prompt) - len(path) + answer + sum(each.row.limit - len(each.row.output) for each in self._running)
+        wanted = (
+            len(row.prompt) - len(path) + answer + sum(each.row.limit - len(each.row.output) for each in self._running)
+        )
         if wanted > tree.free:
-            in_use = [path, *(each.path for each in self._running), *(each for _, paths in work.scored for each in paths)]
+            in_use = [
+                path,
+                *(each.path for each in self._running),
+                *(each for _, paths in work.scored for each in paths),
+            ]
             tree.evict(wanted + tree.capacity // 16, in_use)
             if wanted > tree.free:
                 return False
@@ -166,14 +183,19 @@ class TreeEngine:
     def _run(self, work: _Pass) -> list[Row]:
         generating = [work.offsets[each.path[-1]] for each in self._running]
         scoring = {
-            work.offsets[slot]: None for row, paths in work.scored for path in paths for slot in path[len(row.prompt) - 1 :]
+            work.offsets[slot]: None
+            for row, paths in work.scored
+            for path in paths
+            for slot in path[len(row.prompt) - 1 :]
         }
         logits = _forward(self._model, work.spans, self._pool, [*generating, *scoring], self._bucket_keys)
         rows = [each.row for each in self._running]
         tokens = [
             token
             for start in range(0, len(rows), _LOGIT_ROWS)
-            for token in choose_tokens(logits[start : min(start + _LOGIT_ROWS, len(rows))], rows[start : start + _LOGIT_ROWS])
+            for token in choose_tokens(
+                logits[start : min(start + _LOGIT_ROWS, len(rows))], rows[start : start + _LOGIT_ROWS]
+            )
         ]
         finished = self._score(work, logits[len(rows) :], {offset: index for index, offset in enumerate(scoring)})
         self.computed_tokens += work.size

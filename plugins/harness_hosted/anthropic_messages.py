@@ -74,4 +74,8 @@ class Anthropic(HostedBatches):
         async for item in await self.client.messages.batches.results(batch_id):
             result = item.result.to_dict(warnings=False)
             succeeded = result["type"] == "succeeded"
-            yield item.custom_id, 200 if succeeded else 500, result["message"] if succeeded else result.get("error", result)
+            yield (
+                item.custom_id,
+                200 if succeeded else 500,
+                result["message"] if succeeded else result.get("error", result),
+            )

@@ -67,10 +67,14 @@ class Hosted(Model):
         self.url = public_url(self._url)
         variables = [options.api_key_env] if options.api_key_env else self.key_variables
         self._variable = next((each for each in variables if os.environ.get(each)), variables[0])
-        self._key = (options.api_key.get_secret_value() if options.api_key else os.environ.get(self._variable, "")).strip()
+        self._key = (
+            options.api_key.get_secret_value() if options.api_key else os.environ.get(self._variable, "")
+        ).strip()
         remember(self._key)
         ways = len(self.stop_thinking) + len(self.lessen_thinking)
-        self.dialect = Dialect(ways, ways, allowance=options.thinking_tokens) if options.thinking_tokens else Dialect(ways)
+        self.dialect = (
+            Dialect(ways, ways, allowance=options.thinking_tokens) if options.thinking_tokens else Dialect(ways)
+        )
         self._client: Any = None
         self._answered, self._unreached = False, 0
 
@@ -131,7 +135,9 @@ class Hosted(Model):
         except Blocked as refusal:
             return Reply(status="refused", error=str(refusal), usage=Usage())
         except Rejected as complaint:
-            if not self._learn(dialect, dialect.after_rejection(str(complaint), list(parts), self.sampling_needs_no_thinking)):
+            if not self._learn(
+                dialect, dialect.after_rejection(str(complaint), list(parts), self.sampling_needs_no_thinking)
+            ):
                 raise HarnessError(str(complaint)) from None
             raise Again from None
         reply = self.finished(answer, request, dialect)
@@ -161,7 +167,9 @@ class Hosted(Model):
     def finished(self, answer: Answer, request: Request, dialect: Dialect) -> Reply:
         """Add what was really sent, and how that departs from what the task asked."""
         reply, parts = answer.reply, self.parts(request, dialect)
-        answer.thought |= without_thinking(reply.text) != reply.text and bool(reply.text.replace("<think>", "").partition("</")[0].strip())
+        answer.thought |= without_thinking(reply.text) != reply.text and bool(
+            reply.text.replace("<think>", "").partition("</")[0].strip()
+        )
         reply.sent = self.merged({name: part for name, part in parts.items() if name not in ("seed", "schema")})
         reply.sent |= {"seeded": "seed" in parts, "structured": "schema" in parts}
         asked = {"temperature": True, "top_p": request.settings.top_p < 1}
@@ -188,7 +196,9 @@ class Hosted(Model):
             # Anything else is the transport, or a body that is not what the protocol promises.
             self._unreached += 1
             if not self._answered and self._unreached >= _UNREACHED_TRIES:
-                raise Fatal(f"nothing usable answers at {self.url}. Check base_url and the network ({describe(error)})") from None
+                raise Fatal(
+                    f"nothing usable answers at {self.url}. Check base_url and the network ({describe(error)})"
+                ) from None
             raise Retry(describe(error)) from None
         self._answered = True
         return result

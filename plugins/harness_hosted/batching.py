@@ -35,7 +35,9 @@ class HostedBatches(Hosted, BatchModel):
         try:
             items = await self.call(download())
         except NotFound:
-            raise BatchGone(f"the provider no longer has batch {batch_id}; the next run submits its calls anew") from None
+            raise BatchGone(
+                f"the provider no longer has batch {batch_id}; the next run submits its calls anew"
+            ) from None
         if items is None:
             return None
         dialect = type(self.dialect)(self.dialect.ways, note[0], frozenset(note[1]), note[2])

@@ -8,7 +8,7 @@ _THINKING_TOKENS = 4096
 # Each optional setting, and the words by which a server's complaint names it.
 _NAMES = {
     "max_tokens": r"max_(completion_)?tokens",
-    "schema": r"response_format|json.?schema|output_config\.format|output.format|structured.output|json mode|mime.?type",
+    "schema": r"response_format|json.?schema|output\w*.format|structured.output|json mode|mime.?type",
     "seed": r"\bseed\b",
     "stop": r"['\"`]stop['\"`]|stop.?sequences|parameter\W+stop",
     "top_p": r"top.?p\b",
@@ -27,9 +27,13 @@ class Dialect:
     allowance: int = 0
     """Tokens added to the limit for a model that cannot stop thinking."""
 
-    def after_rejection(self, complaint: str, sent: Sequence[str], sampling_needs_no_thinking: bool) -> "Dialect | None":
+    def after_rejection(
+        self, complaint: str, sent: Sequence[str], sampling_needs_no_thinking: bool
+    ) -> "Dialect | None":
         """The dialect to try next, or None if the complaint is not about any setting."""
-        named = next((name for name in _NAMES if name in sent and re.search(_NAMES[name], complaint, re.IGNORECASE)), None)
+        named = next(
+            (name for name in _NAMES if name in sent and re.search(_NAMES[name], complaint, re.IGNORECASE)), None
+        )
         if named in ("temperature", "top_p") and self.way is None and sampling_needs_no_thinking:
             return replace(self, way=0)
         if named:

@@ -11,10 +11,13 @@ from typing import Any
 from harness.model import Fatal, Retry, TooLong
 
 _NO_CREDIT = re.compile(
-    r"insufficient_quota|credit.balance|spend_limit|usage limits|insufficient balance|quotaid\W+\w*perday", re.IGNORECASE
+    r"insufficient_quota|credit.balance|spend_limit|usage limits|insufficient balance|quotaid\W+\w*perday",
+    re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"api.key.(not.valid|invalid|expired)", re.IGNORECASE)
-_NO_MODEL = re.compile(r"model_not_found|not a valid model|model\b.{0,80}(does not exist|not exist|not found)", re.IGNORECASE)
+_NO_MODEL = re.compile(
+    r"model_not_found|not a valid model|model\b.{0,80}(does not exist|not exist|not found)", re.IGNORECASE
+)
 _BLOCKED = re.compile(r"invalid_prompt|content_policy|content_filter|moderation", re.IGNORECASE)
 _TOO_LONG = re.compile(r"context.(length|window|size)|prompt is too long|input token count", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r"retryDelay\W+([\d.]+)s")

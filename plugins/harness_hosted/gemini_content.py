@@ -32,15 +32,25 @@ class Gemini(Hosted):
             "top_p": {"top_p": request.settings.top_p},
             "stop": {"stop_sequences": list(request.settings.until)},
             "seed": {"seed": request.seed},
-            "schema": {"response_mime_type": "application/json", "response_json_schema": answer_schema(request.choices)},
+            "schema": {
+                "response_mime_type": "application/json",
+                "response_json_schema": answer_schema(request.choices),
+            },
         }
 
     def body(self, request: Request, settings: dict[str, Any]) -> dict[str, Any]:
         system, messages = split_system(request)
-        contents = [{"role": "user" if each["role"] == "user" else "model", "parts": [{"text": each["content"]}]} for each in messages]
+        contents = [
+            {"role": "user" if each["role"] == "user" else "model", "parts": [{"text": each["content"]}]}
+            for each in messages
+        ]
         # Left on, either of these lets the SDK send further billed requests by itself.
         manual = {"automatic_continuation": False, "automatic_function_calling": {"disable": True}}
-        return {"model": self.name, "contents": contents, "config": {"system_instruction": system or None, **manual, **settings}}
+        return {
+            "model": self.name,
+            "contents": contents,
+            "config": {"system_instruction": system or None, **manual, **settings},
+        }
 
     async def send(self, body: dict[str, Any]) -> Any:
         return await self.client.models.generate_content(**body)

@@ -64,7 +64,11 @@ class OpenAI(HostedBatches):
         choice = (response.get("choices") or [{}])[0]
         message, counts = choice.get("message") or {}, response.get("usage") or {}
         content = message.get("content") or ""
-        text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content if part.get("type") == "text")
+        text = (
+            content
+            if isinstance(content, str)
+            else "".join(part.get("text", "") for part in content if part.get("type") == "text")
+        )
         reply = Reply(text, cut=choice.get("finish_reason") == "length")
         if counts:
             cached = (counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
@@ -76,9 +80,14 @@ class OpenAI(HostedBatches):
 
     async def create(self, bodies: Mapping[str, dict[str, Any]]) -> str:
         endpoint = "/v1/chat/completions"
-        lines = (json.dumps({"custom_id": key, "method": "POST", "url": endpoint, "body": body}) for key, body in bodies.items())
+        lines = (
+            json.dumps({"custom_id": key, "method": "POST", "url": endpoint, "body": body})
+            for key, body in bodies.items()
+        )
         file = await self.client.files.create(file=("calls.jsonl", "\n".join(lines).encode()), purpose="batch")
-        return str((await self.client.batches.create(input_file_id=file.id, endpoint=endpoint, completion_window="24h")).id)
+        return str(
+            (await self.client.batches.create(input_file_id=file.id, endpoint=endpoint, completion_window="24h")).id
+        )
 
     async def has_ended(self, batch_id: str) -> bool:
         return (await self.client.batches.retrieve(batch_id)).status in ("completed", "failed", "expired", "cancelled")

@@ -28,7 +28,14 @@ def _shape(text: str) -> list[str]:
     size = min(len(text.split()).bit_length(), 5)
     first = found[0].lower() if (found := re.search(r"\w+", text)) else ""
     marks = f"!{min(text.count('!'), 3)}?{min(text.count('?'), 2)}"
-    return [f"e{ending}", f"n{size}", f"e{ending[-1:]}n{size}", f"w{first}{ending[-1:]}", marks, f"c{bool(re.search('[A-Z]{3}', text))}"]
+    return [
+        f"e{ending}",
+        f"n{size}",
+        f"e{ending[-1:]}n{size}",
+        f"w{first}{ending[-1:]}",
+        marks,
+        f"c{bool(re.search('[A-Z]{3}', text))}",
+    ]
 
 
 def _plain(text: str) -> str:
@@ -115,9 +122,14 @@ class Fitted(Evaluator):
         by_label = defaultdict(list)
         for turn in sorted(self._turns, key=seeded):
             by_label[turn[1]].append(turn)
-        texts, names, clusters = zip(*(turn for turns in by_label.values() for turn in turns[:_MOST_PER_LABEL]), strict=True)
+        texts, names, clusters = zip(
+            *(turn for turns in by_label.values() for turn in turns[:_MOST_PER_LABEL]), strict=True
+        )
         say(f"  fitting it on {len(texts):,} turns; this happens once per corpus")
-        labels, folds = np.array([list(self.labels).index(name) for name in names]), np.array(list(map(_fold, clusters)))
+        labels, folds = (
+            np.array([list(self.labels).index(name) for name in names]),
+            np.array(list(map(_fold, clusters))),
+        )
         counts = _counts(texts)
         # Word frequencies are counted over all folds. They know nothing of any label.
         holders = np.asarray((sparse.hstack(counts) > 0).sum(0)).ravel()
@@ -132,7 +144,14 @@ class Fitted(Evaluator):
             if len(present := sorted(Counter(labels[seen]))) < 2:
                 bias[fold, present] = 0
                 continue
-            model = LinearSVC(C=0.05, class_weight="balanced", tol=1e-2, random_state=0).fit(features[seen], labels[seen])
+            model = LinearSVC(C=0.05, class_weight="balanced", tol=1e-2, random_state=0).fit(
+                features[seen], labels[seen]
+            )
             signs = np.array([-1, 1]) if len(present) == 2 else 1
             weights[:, fold, present], bias[fold, present] = model.coef_.T * signs, model.intercept_ * signs
-        return {"idf": idf.astype(np.float32), "columns": columns, "weights": weights.reshape(len(columns), -1), "bias": bias.ravel()}
+        return {
+            "idf": idf.astype(np.float32),
+            "columns": columns,
+            "weights": weights.reshape(len(columns), -1),
+            "bias": bias.ravel(),
+        }

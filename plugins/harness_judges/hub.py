@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, field_validator
 
-from harness import Evaluator, HarnessError, Utterance
+from harness import Evaluator, Utterance
 from harness.errors import listed, unknown
 from harness.yamlfile import read_yaml
 from harness_hf.checkpoint import Checkpoint, CheckpointOptions, quiet_transformers
@@ -30,7 +30,11 @@ class _SequenceClassifier(Checkpoint, Evaluator):
 
         folder = Path(self.name).expanduser()
         revision = self.revision
-        path = folder / "config.json" if folder.is_dir() else Path(hf_hub_download(self.name, "config.json", revision=revision))
+        path = (
+            folder / "config.json"
+            if folder.is_dir()
+            else Path(hf_hub_download(self.name, "config.json", revision=revision))
+        )
         names = json.loads(path.read_bytes()).get("id2label", {})
         return [str(names[index]).lower() for index in sorted(names, key=int)]
 
@@ -70,7 +74,9 @@ class ZeroShot(_SequenceClassifier):
 
     def classify(self, utterances: Sequence[Utterance]) -> list[str]:
         labels = list(self.labels)
-        entails = next(index for index, name in self._model.config.id2label.items() if name.lower().startswith("entail"))
+        entails = next(
+            index for index, name in self._model.config.id2label.items() if name.lower().startswith("entail")
+        )
         claims = [self.options.hypothesis.replace("{}", label) for label in labels]
         logits = self.logits([each.text for each in utterances for _ in labels], claims * len(utterances))
         return [labels[index] for index in logits[:, entails].view(len(utterances), -1).argmax(-1).tolist()]
@@ -113,6 +119,8 @@ class Classifier(_SequenceClassifier):
         folded = [self.options.label_map.get(name := names[index].lower(), name) for index in range(len(names))]
         found = []
         for row in self.logits([each.text for each in utterances]).softmax(-1).tolist():
-            totals = {label: sum(p for p, ours in zip(row, folded, strict=True) if ours == label) for label in self.labels}
+            totals = {
+                label: sum(p for p, ours in zip(row, folded, strict=True) if ours == label) for label in self.labels
+            }
             found.append(max(totals, key=totals.__getitem__))
         return found

@@ -18,7 +18,9 @@ def kappa_of(hits: Array, gold: Array, predicted: Array) -> Array:
 def _margins(records: Records) -> Array:
     size = len(records.labels)
     right = records.where(records.gold == records.predicted)
-    return np.hstack([right.tally(right.gold, size), records.tally(records.gold, size), records.tally(records.predicted, size)])
+    return np.hstack(
+        [right.tally(right.gold, size), records.tally(records.gold, size), records.tally(records.predicted, size)]
+    )
 
 
 def _averaged(score: Literal["precision", "recall", "f1"], average: Literal["macro", "weighted"]) -> Metric:

@@ -53,7 +53,10 @@ def _against_shuffled(records: Records) -> dict[str, float]:
     with np.errstate(divide="ignore", invalid="ignore"):
         shuffled = np.nan_to_num(kappa_of(*_split(sums)))
         observed = kappa_of(*_split(_direction_counts(records).sum(0, keepdims=True)))[0]
-    return {"chance": float(shuffled.mean()), "p": float((1 + (shuffled >= observed - 1e-12).sum()) / (1 + _PERMUTATIONS))}
+    return {
+        "chance": float(shuffled.mean()),
+        "p": float((1 + (shuffled >= observed - 1e-12).sum()) / (1 + _PERMUTATIONS)),
+    }
 
 
 def _recalls(sums: Array, _: Records) -> dict[str, Array]:
@@ -86,9 +89,15 @@ def _matrices(sums: Array, records: Records) -> dict[str, Array]:
     return shares(true, records, "true/") | shares(predicted, records, "predicted/")
 
 
-direction_kappa = Metric(_direction_counts, lambda sums, _: kappa_of(*_split(sums)), _NEEDS, paired=True, extras=_against_shuffled)
+direction_kappa = Metric(
+    _direction_counts, lambda sums, _: kappa_of(*_split(sums)), _NEEDS, paired=True, extras=_against_shuffled
+)
 direction_recall = Metric(
-    _direction_counts, _recalls, _NEEDS, paired=True, sizes=lambda sums, _: dict(zip(_DIRECTIONS, _split(sums)[1].T, strict=True))
+    _direction_counts,
+    _recalls,
+    _NEEDS,
+    paired=True,
+    sizes=lambda sums, _: dict(zip(_DIRECTIONS, _split(sums)[1].T, strict=True)),
 )
 inertia_bias = _bias("stable")
 positivity_bias = _bias("up")
@@ -101,7 +110,9 @@ accuracy_by_transition = Metric(
     sizes=lambda sums, _: dict(zip(_KINDS, sums.T[len(_KINDS) :], strict=True)),
 )
 transition_matrix = Metric(
-    lambda records: np.hstack([pair_counts(records, _start(records), end) for end in (records.gold, records.predicted)]),
+    lambda records: np.hstack(
+        [pair_counts(records, _start(records), end) for end in (records.gold, records.predicted)]
+    ),
     _matrices,
     higher_is_better=None,
     paired=True,

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness import Reply, Request
+from harness import Reply, Request, Turn
 from harness.run.answers import one_turn, parse_label, settle
 
 LABELS = ("joy", "anger", "surprise", "no-emotion")
@@ -39,6 +39,7 @@ def test_only_an_unambiguous_label_is_read(text, label):
         ("Fine. Rachel: Good.", "Fine."),
         ("Fine.\n\nThe Waiter: Anything else?", "Fine."),
         ("Rachel: Well?\nRoss: Fine.\nRachel: Good.", "Fine."),
+        ("Ross: Hi.\nRachel: Well?\nRoss: Fine.", "Fine."),
         ("Rachel: Well?", ""),
         ("One thing.\n\nAnd another.", "One thing.\n\nAnd another."),
         ("Listen: it starts at 10:30.", "Listen: it starts at 10:30."),
@@ -47,12 +48,12 @@ def test_only_an_unambiguous_label_is_read(text, label):
     ],
 )
 def test_only_the_speakers_own_turn_is_kept(text, turn):
-    assert one_turn(text, "Ross", {"Rachel"}) == turn
+    assert one_turn(text, "Ross", [Turn("Ross", "Hi."), Turn("Rachel", "Well?")]) == turn
 
 
-@given(st.text(alphabet="AB:\n \"*(.)x{}\\", max_size=40), st.sampled_from(["A", "B", "(*", "{x}"]))
+@given(st.text(alphabet='AB:\n "*(.)x{}\\', max_size=40), st.sampled_from(["A", "B", "(*", "{x}"]))
 def test_a_turn_is_always_a_piece_of_the_reply(text, speaker):
-    assert one_turn(text, speaker, {"A", "B"}) in text
+    assert one_turn(text, speaker, [Turn("A", "x"), Turn("B", "")]) in text
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,14 @@ def named(board):
 def test_ranks_ties_and_what_is_left_unranked(stored):
     (board,) = leaderboard(stored)
     found = named(board)
-    assert [found[name].rank for name in ("good", "twin", "seer", "dull", "patchy", "majority")] == [1, 1, 3, 3, None, None]
+    assert [found[name].rank for name in ("good", "twin", "seer", "dull", "patchy", "majority")] == [
+        1,
+        1,
+        3,
+        3,
+        None,
+        None,
+    ]
     assert found["good"].tied_with == [found["twin"].model]
     assert found["seer"].by_condition["q3†"] == 1 and found["seer"].score == found["dull"].score
     assert "coverage" in found["patchy"].unranked
@@ -56,10 +63,17 @@ def test_ranks_ties_and_what_is_left_unranked(stored):
 
 def test_comparisons_and_verdicts(stored):
     (models,) = compare(stored, ["good", "dull"], metric="accuracy")
-    assert models.sign == 1 and models.difference.value == 1 - one(stored, model=models.second, condition="q2", metric="accuracy")["value"]
+    assert (
+        models.sign == 1
+        and models.difference.value == 1 - one(stored, model=models.second, condition="q2", metric="accuracy")["value"]
+    )
     (conditions,) = compare(stored, ["seer"], ["q2", "q3"])
     assert conditions.sign == -1 and conditions.hindsight
-    found = {each.hypothesis: each for each in verdicts(stored.scorer, comparable_groups(stored.series)) if "seer" in each.model}
+    found = {
+        each.hypothesis: each
+        for each in verdicts(stored.scorer, comparable_groups(stored.series))
+        if "seer" in each.model
+    }
     assert [found[name].outcome for name in ("H1", "H2", "H3")] == ["supported", "not shown", "not shown"]
 
 
@@ -77,7 +91,7 @@ def test_every_format_works_from_the_store_alone(stored, cli, server):
 
 def test_rows_rebuilt_from_the_store_equal_the_runs_and_a_smaller_limit_is_superseded(run):
     run(limit=4)
-    assert run().rows == harness.load("out").rows
+    assert run().rows == harness.load("out", resamples=200).rows
 
 
 def test_other_judges_prompts_or_samples_never_share_a_ranking(run, server, write):
@@ -96,19 +110,26 @@ def test_corpora_count_equally_and_the_control_is_not_ranked(run, write):
     write("few.yaml", "task: few\ninclude: demo.yaml\ncorpus: few.csv\nmetric_list: [accuracy]")
     results = run(tasks="demo_blind,few_blind")
     (board,) = leaderboard(results, "accuracy")
-    values = [row["value"] for row in results if row["metric"] == "accuracy" and row["condition"] in ("q2", "q3", "q4", "q5")]
+    values = [
+        row["value"] for row in results if row["metric"] == "accuracy" and row["condition"] in ("q2", "q3", "q4", "q5")
+    ]
     assert named(board)["m"].score.value == pytest.approx(sum(values) / 8)
     assert board.conditions == ["q2", "q3", "q4", "q5"]
 
 
 def test_the_vote_ignores_judge_order_and_counts_ties(run, server, cli):
-    server.respond = lambda asked: {"a": "joy", "b": "unsure", "c": "anger", "d": "joy"}.get(asked.model) or usual(asked)
+    server.respond = lambda asked: (
+        {"a": "joy", "b": "unsure", "c": "anger", "d": "joy"}.get(asked.model) or usual(asked)
+    )
     for order in itertools.permutations("abc"):
         results = run(limit=2, judge=[server.spec(name) for name in order])
         assert one(results, judge="vote", condition="q2", metric="accuracy")["coverage"] == 0
         assert "8 tie" in repr(results)
     rows = run(judge=[server.spec(name) for name in "cad"]).rows
-    assert one(rows, judge="vote", condition="q2", metric="accuracy")["value"] == one(rows, judge=server.spec("a"), condition="q2", metric="accuracy")["value"]
+    assert (
+        one(rows, judge="vote", condition="q2", metric="accuracy")["value"]
+        == one(rows, judge=server.spec("a"), condition="q2", metric="accuracy")["value"]
+    )
     assert "Agreement between judges" in cli("leaderboard", "out").stdout
 
 

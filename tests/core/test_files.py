@@ -19,7 +19,9 @@ def url(write):
     server.shutdown()
 
 
-@pytest.mark.parametrize("checksum", [hashlib.sha256(b"hello\n").hexdigest(), "git:ce013625030ba8dba906f756967f9e9ca394464a"])
+@pytest.mark.parametrize(
+    "checksum", [hashlib.sha256(b"hello\n").hexdigest(), "git:ce013625030ba8dba906f756967f9e9ca394464a"]
+)
 def test_a_download_is_checked_and_then_needs_no_network(url, write, checksum):
     download = Download("c/a.txt", f"{url}/a.txt", checksum)
     write("served/a.txt", "hellO\n")

@@ -24,13 +24,28 @@ def start(server, *more):
 
 
 def test_the_command_line_keeps_its_contract(cli, server):
-    done = cli("run", "--model", "openai", "-a", f"model=m,base_url={server.url}/v1", "--judge", server.spec("j"), "--json", "-o", "out")
+    done = cli(
+        "run",
+        "--model",
+        "openai",
+        "-a",
+        f"model=m,base_url={server.url}/v1",
+        "--judge",
+        server.spec("j"),
+        "--json",
+        "-o",
+        "out",
+    )
     rows = json.loads(done.stdout)
-    names = [tuple(row.get(key) for key in ("task", "model", "judge", "condition", "metric", "pairing")) for row in rows]
+    names = [
+        tuple(row.get(key) for key in ("task", "model", "judge", "condition", "metric", "pairing")) for row in rows
+    ]
     assert len(set(names)) == len(names)
     scored = [row for row in rows if row["model"].startswith("openai:m") and row["metric"] == "accuracy"]
     assert {row["condition"]: row["hindsight"] for row in scored} == {"q2": False, "q3": True, "q4": False, "q5": True}
-    assert all(row["ci_low"] <= row["value"] <= row["ci_high"] and (row["n"], row["coverage"]) == (25, 1) for row in scored)
+    assert all(
+        row["ci_low"] <= row["value"] <= row["ci_high"] and (row["n"], row["coverage"]) == (25, 1) for row in scored
+    )
     assert one(rows, model="reference", condition="reference", metric="kappa")["n"] == 25
     assert one(rows, model="baseline:previous", metric="accuracy")["gold_history"]
     calls = [json.loads(line) for line in cli("samples", "out").stdout.splitlines()]
@@ -63,7 +78,11 @@ def test_bad_input_gives_one_message_before_any_model_loads(cli, write, argument
 
 def test_only_a_stage_that_sees_the_target_is_given_it(run):
     calls = list(run(tasks="demo,demo_blind,demo_direct").samples())
-    leaking = {(call["task"], call["stage"]) for call in calls if call["model"] != "reference" and call["target"] in call["messages"][0]["content"]}
+    leaking = {
+        (call["task"], call["stage"])
+        for call in calls
+        if call["model"] != "reference" and call["target"] in call["messages"][0]["content"]
+    }
     assert leaking == {("demo", "q1")}
     assert not any("expect" in call["messages"][0]["content"] for call in calls if call["stage"] == "q6")
 
@@ -96,18 +115,25 @@ def test_editing_one_template_reruns_only_its_stage_and_its_judging(run, server,
     write("q4_violation.j2", "{{ history }} Edited.")
     server.asked.clear()
     run(tasks="mine", limit=3)
-    assert sorted((asked.model, "Edited" in asked.prompt) for asked in server.asked) == [("judge", False)] * 3 + [("m", True)] * 3
+    assert (
+        sorted((asked.model, "Edited" in asked.prompt) for asked in server.asked)
+        == [("judge", False)] * 3 + [("m", True)] * 3
+    )
 
 
 def test_q1_can_come_from_another_model(run, server):
     run([server.spec("a"), server.spec("b")], limit=2, stage_from={"q1": server.spec("writer")})
-    assert [asked.model for asked in server.asked if "was expecting" in asked.prompt or " expecting?" in asked.prompt] == ["writer"] * 2
+    assert [
+        asked.model for asked in server.asked if "was expecting" in asked.prompt or " expecting?" in asked.prompt
+    ] == ["writer"] * 2
 
 
 def test_a_judges_failure_lowers_coverage_and_not_the_score(run, server):
     calls = [call for call in run(limit=10, output_path="first").samples() if call["stage"] == "q2"]
     gold = {call["text"]: call["gold"] if index >= 2 else "hmm, hard to say" for index, call in enumerate(calls)}
-    server.respond = lambda asked: next((label for text, label in gold.items() if f"says: {text}" in asked.prompt), usual(asked))
+    server.respond = lambda asked: next(
+        (label for text, label in gold.items() if f"says: {text}" in asked.prompt), usual(asked)
+    )
     row = one(run(limit=10), condition="q2", metric="accuracy")
     assert (row["value"], row["coverage"], row["n"]) == (1.0, 0.8, 8)
 

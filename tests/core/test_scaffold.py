@@ -25,9 +25,14 @@ def test_each_example_conforms_untouched_and_overwrites_nothing(kind):
 def test_the_examples_work_together_and_an_edited_plugin_is_called_anew(run):
     for kind in ("task", "model", "evaluator"):
         scaffold(kind, f"my{kind}", Path(), package=False)
-    assert one(run("mymodel", "mytask", judge="myevaluator"), model="mymodel", condition="q7", metric="accuracy")["n"] == 25
+    assert (
+        one(run("mymodel", "mytask", judge="myevaluator"), model="mymodel", condition="q7", metric="accuracy")["n"]
+        == 25
+    )
     Path("mymodel.py").write_text(Path("mymodel.py").read_text().replace("turns[-1] if", "'Edited.' if"))
-    assert {call["text"] for call in run("mymodel", "mytask", judge="myevaluator").samples() if call["stage"] == "q2"} == {"Edited."}
+    assert {
+        call["text"] for call in run("mymodel", "mytask", judge="myevaluator").samples() if call["stage"] == "q2"
+    } == {"Edited."}
 
 
 def test_the_checks_fail_a_plugin_that_breaks_its_contract():
@@ -47,7 +52,9 @@ def test_installed_packages_reach_the_leaderboard(cli, server, monkeypatch):
         cli("new", kind, f"my{kind}", "--package")
     subprocess.run([*PIP, "site", "./mymodel", "./mymetric", "./mytask"], check=True)
     monkeypatch.setenv("PYTHONPATH", str(Path("site").resolve()))
-    subprocess.run([sys.executable, "-m", "pytest", "-q", "mymodel/tests", "mymetric/tests", "mytask/tests"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "mymodel/tests", "mymetric/tests", "mytask/tests"], check=True
+    )
     cli("run", "-M", "mymodel", "-t", "mytask", "--judge", server.spec())
     row = one(json.loads(cli("leaderboard", "--metric", "mymetric", "--json").stdout), model="mymodel")
     assert row["rank"] == 1 and row["ci_low"] < row["value"] <= row["ci_high"]
@@ -59,7 +66,11 @@ def test_an_installed_copy_runs_outside_the_checkout(server, source):
     leave = shutil.ignore_patterns(".*", "build", "dist", "results", "*.egg-info", "__pycache__")
     copy = shutil.copytree(ROOT, Path("copy").resolve(), ignore=leave)
     if source == "git":
-        for command in (["init", "-q"], ["add", "."], ["-c", "user.name=t", "-c", "user.email=t@localhost", "commit", "-qm", "copy"]):
+        for command in (
+            ["init", "-q"],
+            ["add", "."],
+            ["-c", "user.name=t", "-c", "user.email=t@localhost", "commit", "-qm", "copy"],
+        ):
             subprocess.run(["git", "-C", copy, *command], check=True)
         wanted = f"git+{copy.as_uri()}"
     else:
@@ -73,6 +84,13 @@ def test_an_installed_copy_runs_outside_the_checkout(server, source):
     environment = os.environ | {"PYTHONPATH": str(site)}
     where = [sys.executable, "-c", "import harness, harness_tasks; print(harness.__file__, harness_tasks.__file__)"]
     assert subprocess.check_output(where, env=environment, text=True).count(str(site)) == 2
-    for arguments in (["run", "-M", server.spec(), "--judge", server.spec()], ["report"], ["validate"], ["new", "task", "t"]):
-        subprocess.run([sys.executable, site / "bin/affect-eval", *arguments], env=environment, check=True, capture_output=True)
+    for arguments in (
+        ["run", "-M", server.spec(), "--judge", server.spec()],
+        ["report"],
+        ["validate"],
+        ["new", "task", "t"],
+    ):
+        subprocess.run(
+            [sys.executable, site / "bin/affect-eval", *arguments], env=environment, check=True, capture_output=True
+        )
     assert Path("results/runs/report.html").exists()

@@ -23,7 +23,9 @@ def test_intervals_cover_about_95_percent_and_tests_err_about_5_percent(dialogue
     chance, registry, covered, rejected = np.random.default_rng(0), Registry(), 0, 0
     for _ in range(TRIALS):
         clusters, predictions = simulated(chance, dialogues)
-        results = results_of(["calm"] * len(clusters), *predictions, clusters=clusters, resamples=1000, registry=registry)
+        results = results_of(
+            ["calm"] * len(clusters), *predictions, clusters=clusters, resamples=1000, registry=registry
+        )
         found = results.scorer.average(results.series[:1], "accuracy")
         covered += found.low <= 0.3 <= found.high
         rejected += results.scorer.difference([tuple(results.series)], "accuracy").p < 0.05
@@ -36,7 +38,9 @@ def test_an_effect_of_the_detectable_size_is_found_about_four_times_in_five():
 
     def trial(gap):
         predictions = [labels(chance.random(300) >= rate) for rate in (0.4 + gap, 0.4)]
-        results = results_of(["calm"] * 300, *predictions, clusters=np.arange(300) // 5, resamples=400, registry=registry)
+        results = results_of(
+            ["calm"] * 300, *predictions, clusters=np.arange(300) // 5, resamples=400, registry=registry
+        )
         return results.scorer.difference([tuple(results.series)], "accuracy")
 
     gap = np.mean([trial(0).detectable for _ in range(20)])
@@ -45,7 +49,9 @@ def test_an_effect_of_the_detectable_size_is_found_about_four_times_in_five():
 
 def test_copying_each_turn_narrows_no_interval():
     clusters, (predicted, _) = simulated(np.random.default_rng(2), 30)
-    once, thrice = (one(results_of(["calm"] * len(clusters) * k, predicted * k, clusters=list(clusters) * k)) for k in (1, 3))
+    once, thrice = (
+        one(results_of(["calm"] * len(clusters) * k, predicted * k, clusters=list(clusters) * k)) for k in (1, 3)
+    )
     assert (thrice["ci_low"], thrice["ci_high"]) == pytest.approx((once["ci_low"], once["ci_high"]))
 
 
@@ -63,7 +69,9 @@ def test_a_plain_function_gets_the_same_interval_as_the_fast_form():
     registry = Registry()
     registry.add("metric", "plain", lambda records: np.mean([each.gold == each.predicted for each in records]))
     clusters, (predicted, _) = simulated(np.random.default_rng(3), 25)
-    fast, plain = results_of(["calm"] * len(clusters), predicted, clusters=clusters, registry=registry).score(["accuracy", "plain"])
+    fast, plain = results_of(["calm"] * len(clusters), predicted, clusters=clusters, registry=registry).score(
+        ["accuracy", "plain"]
+    )
     assert (plain["ci_low"], plain["ci_high"]) == pytest.approx((fast["ci_low"], fast["ci_high"]))
 
 
@@ -73,4 +81,6 @@ def test_holm_on_a_worked_case():
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
 def test_holm_lies_between_no_correction_and_bonferroni(values):
-    assert all(p <= adjusted <= min(1, p * len(values)) + 1e-12 for p, adjusted in zip(values, holm(values), strict=True))
+    assert all(
+        p <= adjusted <= min(1, p * len(values)) + 1e-12 for p, adjusted in zip(values, holm(values), strict=True)
+    )

@@ -15,7 +15,9 @@ from harness.testing import check_task
 from helpers import ROOT
 
 HEAD = "task: mine\ninclude: demo.yaml\n"
-BOMB = "a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(f"{b}: &{b} [{','.join([f'*{a}'] * 9)}]\n" for a, b in zip("abcdefg", "bcdefgh", strict=True))
+BOMB = "a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(
+    f"{b}: &{b} [{','.join([f'*{a}'] * 9)}]\n" for a, b in zip("abcdefg", "bcdefgh", strict=True)
+)
 
 
 def dataset(name, limit=None, seed=0):
@@ -57,7 +59,7 @@ def test_built_in_task_files_match_the_published_schema(cli):
         ("stages:\n  q6: {needs: [q1]}", r"judging stage sees only"),
         ("repeats: 1\nrepeats: 2", r"mine.yaml:4: the key 'repeats' appears twice"),
         ("stages:\n\tq2: x", r"mine.yaml:4: not valid YAML"),
-        ("vars: " + "[" * 5000, r"nested deeper than the limit"),
+        ("vars: " + "[" * 30 + "]" * 30, r"nested deeper than the limit"),
         (BOMB, r"more than the limit"),
         ("#" * 1_000_001, r"larger than the limit"),
     ],
@@ -112,7 +114,9 @@ def test_a_broken_plugin_or_task_is_named_and_spares_the_rest(cli, write):
 
 @pytest.mark.parametrize("command", ["--help", "ls"])
 def test_help_and_ls_import_no_heavy_library(command):
-    log = subprocess.run([sys.executable, "-X", "importtime", "-m", "harness", command], capture_output=True, text=True).stderr
+    log = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "harness", command], capture_output=True, text=True
+    ).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "click" in imported
     assert not imported & {"torch", "transformers", "openai", "anthropic", "numpy", "pydantic", "datasets"}
@@ -120,7 +124,9 @@ def test_help_and_ls_import_no_heavy_library(command):
 
 def test_the_core_names_no_plugin_provider_corpus_label_or_metric():
     registry = Registry()
-    names = {name for kind in ("model", "corpus", "metric", "evaluator", "appraiser") for name in registry.entries(kind)}
+    names = {
+        name for kind in ("model", "corpus", "metric", "evaluator", "appraiser") for name in registry.entries(kind)
+    }
     names |= {"neutral", "joy", "anger", "sadness"}
     pattern = re.compile(rf"""import harness_|from harness_|["']({"|".join(map(re.escape, names))})["':]""")
     assert pattern.search('x = "meld"')

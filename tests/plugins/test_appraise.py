@@ -27,15 +27,29 @@ def invented(tmp_path_factory):
     root, chance = tmp_path_factory.mktemp("data"), random.Random(0)
     (root / "crowd_envent").mkdir()
     kinds = [chance.choice([("joy", "yay", 5), ("fear", "eek", 1)]) for _ in range(180)]
-    rows = [[at, label, f"{word} {label} {at}", f"{word} ... {at}", *[rating] * 21] for at, (label, word, rating) in enumerate(kinds)]
+    rows = [
+        [at, label, f"{word} {label} {at}", f"{word} ... {at}", *[rating] * 21]
+        for at, (label, word, rating) in enumerate(kinds)
+    ]
     for name, chosen in (("generation", rows), ("validation", rows[:20] * 5)):
         with (root / f"crowd_envent/crowd-enVent_{name}.tsv").open("w", newline="") as stream:
-            csv.writer(stream, delimiter="\t").writerows([["text_id", "emotion", "generated_text", "hidden_emo_text", *DIMENSIONS], *chosen])
+            csv.writer(stream, delimiter="\t").writerows(
+                [["text_id", "emotion", "generated_text", "hidden_emo_text", *DIMENSIONS], *chosen]
+            )
     return root
 
 
 def recipe(encoder, **more):
-    return Recipe(**{"encoder": str(encoder), "learning_rate": 5e-3, "head_learning_rate": 2e-2, "epochs": 3, "mixed_precision": "no", **more})
+    return Recipe(
+        **{
+            "encoder": str(encoder),
+            "learning_rate": 5e-3,
+            "head_learning_rate": 2e-2,
+            "epochs": 3,
+            "mixed_precision": "no",
+            **more,
+        }
+    )
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +86,9 @@ def test_an_interrupted_training_resumes_to_the_same_scores(invented, tiny, monk
 
 
 def test_training_stops_early_when_nothing_improves(invented, tiny):
-    stuck = recipe(tiny("mpnet"), learning_rate=1e-12, head_learning_rate=1e-12, epochs=9, patience=2, heads=["text"], limit=16)
+    stuck = recipe(
+        tiny("mpnet"), learning_rate=1e-12, head_learning_rate=1e-12, epochs=9, patience=2, heads=["text"], limit=16
+    )
     assert len(train.train(stuck, Path("model"), Files(invented), "cpu")) == 3
     assert read_recipe("paper", {}).learning_rate == 2e-5
 
@@ -80,8 +96,31 @@ def test_training_stops_early_when_nothing_improves(invented, tiny):
 @pytest.mark.slow
 def test_two_processes_train_one_model(invented, tiny, monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1", "-m", "harness"]
-    arguments = ["appraise", "train", "--encoder", tiny("mpnet"), "--device", "cpu", "--epochs", "2", "--data_dir", invented, "-o", "model"]
+    launch = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node",
+        "2",
+        "--master-addr",
+        "127.0.0.1",
+        "-m",
+        "harness",
+    ]
+    arguments = [
+        "appraise",
+        "train",
+        "--encoder",
+        tiny("mpnet"),
+        "--device",
+        "cpu",
+        "--epochs",
+        "2",
+        "--data_dir",
+        invented,
+        "-o",
+        "model",
+    ]
     subprocess.run([*launch, *arguments], check=True)
     check_appraiser("appraiseplm:model")
 
@@ -92,7 +131,8 @@ def test_an_appraiser_and_a_language_model_share_a_board(run, server, trained, i
     rows = run([trained, server.spec()], "crowd_envent", data_dir=invented).rows
     mse = {row["model"]: row["value"] for row in rows if row["metric"] == "mse"}
     assert mse["baseline:readers"] == 0 < mse[server.spec()] < 1 and mse[trained] < mse["baseline:train_mean"] / 2
-    assert [row["rank"] for row in json.loads(cli("leaderboard", "out", "--json").stdout)] == [None, 1, 2, None]
+    board = json.loads(cli("leaderboard", "out", "--json").stdout)
+    assert [row["model"] for row in board if row["rank"]] == [trained, server.spec()]
 
 
 def test_an_appraiser_judges_through_the_label_map_and_adds_alignment(run, trained):
@@ -104,12 +144,22 @@ def test_an_appraiser_judges_through_the_label_map_and_adds_alignment(run, train
 def test_an_agent_that_gives_the_human_reply_aligns_fully(run, server, write):
     scaffold("appraiser", "words", Path(), package=False)
     replies = [f"{'good' if at % 2 else 'dull'} {at}" for at in range(60)]
-    write("chat.csv", "Dialogue_ID,Speaker,Utterance\n" + "".join(f"{at},A,post {at}.\n{at},B,{reply}\n" for at, reply in enumerate(replies)))
-    write("chat.yaml", "task: chat\ninclude: _agent.yaml\ncorpus: chat.csv\nsamples_kwargs: {speaker: B, labelled: false}")
+    write(
+        "chat.csv",
+        "Dialogue_ID,Speaker,Utterance\n"
+        + "".join(f"{at},A,post {at}.\n{at},B,{reply}\n" for at, reply in enumerate(replies)),
+    )
+    write(
+        "chat.yaml", "task: chat\ninclude: _agent.yaml\ncorpus: chat.csv\nsamples_kwargs: {speaker: B, labelled: false}"
+    )
     server.respond = lambda asked: replies[int(asked.prompt.split("post ")[1].partition(".")[0])]
     rows = run(tasks="chat", judge="words").rows
     found = {row["model"]: row["value"] for row in rows if row["metric"] == "alignment/pleasantness"}
-    assert found[server.spec()] == pytest.approx(1) and found["baseline:constant_reply"] == 0 and abs(found["baseline:shuffled_reply"]) < 0.4
+    assert (
+        found[server.spec()] == pytest.approx(1)
+        and found["baseline:constant_reply"] == 0
+        and abs(found["baseline:shuffled_reply"]) < 0.4
+    )
     assert one(rows, model="reference", metric="appraisal_shift/pleasantness")["value"] == 1.5
     with pytest.raises(HarnessError, match="affect-eval appraise train"):
         run(tasks="chat", judge=None)
@@ -118,7 +168,11 @@ def test_an_agent_that_gives_the_human_reply_aligns_fully(run, server, write):
 def test_annotating_marks_empty_and_long_texts_and_is_stored(trained, capsys):
     texts = ["yay", " ", "eek " * 200]
     rows = annotate(texts, trained).rows()
-    assert [(row["status"], row["cut"], row["effort"] is None) for row in rows] == [("ok", False, False), ("empty", False, True), ("ok", True, False)]
+    assert [(row["status"], row["cut"], row["effort"] is None) for row in rows] == [
+        ("ok", False, False),
+        ("empty", False, True),
+        ("ok", True, False),
+    ]
     assert "1 empty, 1 cut" in capsys.readouterr().err
     assert annotate(texts, trained).rows() == rows
     assert "Loading" not in capsys.readouterr().err
@@ -128,18 +182,27 @@ def test_the_commands_write_tables_figures_and_a_report(cli):
     scaffold("appraiser", "words", Path(), package=False)
     cli("appraise", "annotate", "demo", "-M", "words", "--include_path", ".", "-o", "turns.parquet")
     assert pd.read_parquet("turns.parquet").shape == (50, 8 + 21)
-    assert "Mean appraisals" in cli("appraise", "flow", "demo", "-M", "words", "--include_path", ".", "-o", "out").stdout
-    assert {"profiles.svg", "gradients.csv", "convergence.csv"} <= {path.name for path in Path("out/flow/demo").iterdir()}
+    assert (
+        "Mean appraisals" in cli("appraise", "flow", "demo", "-M", "words", "--include_path", ".", "-o", "out").stdout
+    )
+    assert {"profiles.svg", "gradients.csv", "convergence.csv"} <= {
+        path.name for path in Path("out/flow/demo").iterdir()
+    }
     assert "Affect flow in demo" in Path("out/report.html").read_text()
 
 
 def test_flow_on_a_case_worked_on_paper():
     turns = [Turn("A", "a", "fear"), Turn("B", "b", "joy", meta={"levels": {"reaction": 2}}), Turn("A", "c", "neutral")]
     dialogue = Dialogue("d", turns)
-    outcomes = {f"d:{at}": Outcome("", 0, "", "", (), "ok", None, "joy", [value]) for at, value in enumerate([1.0, 3.0, 2.5])}
+    outcomes = {
+        f"d:{at}": Outcome("", 0, "", "", (), "ok", None, "joy", [value]) for at, value in enumerate([1.0, 3.0, 2.5])
+    }
     found = analyse(Annotations("", "", Corpus([dialogue], []), ["x"], outcomes))
     assert conversation_emotion(dialogue) == "joy"
-    assert {name: each.value for name, each in found["gradients"].groups["joy", "B", 2].items()} == {"x": 2, "cubed/x": 26}
+    assert {name: each.value for name, each in found["gradients"].groups["joy", "B", 2].items()} == {
+        "x": 2,
+        "cubed/x": 26,
+    }
     assert found["convergence"].groups["all",]["change"].value == -1.5
     assert found["levels"].groups["reaction", 2]["distance"].value == 2
     assert found["profiles"].groups["neutral",]["x"].value == 2.5

@@ -49,7 +49,12 @@ EXPECTED = [[tuple(row[2:]) for row in ROWS[:4]], [tuple(ROWS[4][2:])]]
         "\ufeff" + as_csv([HEADER, *ROWS], delimiter=";"),
         as_csv([HEADER, *ROWS], delimiter="\t"),
         as_csv([["My study, 2027"], [], HEADER, ROWS[0], [""] * 5, *ROWS[1:], []]),
-        as_csv([[f" {name.upper().replace('_', ' ')} " for name in HEADER], *([*row[:3], f" {row[3].title()}", row[4]] for row in ROWS)]),
+        as_csv(
+            [
+                [f" {name.upper().replace('_', ' ')} " for name in HEADER],
+                *([*row[:3], f" {row[3].title()}", row[4]] for row in ROWS),
+            ]
+        ),
         as_csv([HEADER, *ROWS[::-1]]),
         as_csv([HEADER, *([float(row[0]), float(row[1]), *row[2:]] for row in ROWS)]),
     ],
@@ -68,7 +73,15 @@ def test_other_formats_and_one_row_per_dialogue_read_alike(write):
         book.sheets["Sheet1"]["E7"].data_type = "s"
     lists = frame.groupby("Dialogue_ID")[["Speaker", "Emotion", "Utterance"]].agg(list)
     lists.to_csv("lists.csv")
-    write("turns.json", json.dumps([{"turns": [dict(zip(("speaker", "label", "text"), turn, strict=True)) for turn in each]} for each in EXPECTED]))
+    write(
+        "turns.json",
+        json.dumps(
+            [
+                {"turns": [dict(zip(("speaker", "label", "text"), turn, strict=True)) for turn in each]}
+                for each in EXPECTED
+            ]
+        ),
+    )
     for name in ("mine.parquet", "mine.jsonl", "mine.xlsx", "lists.csv", "turns.json"):
         assert content(load(name)) == EXPECTED
     frame.rename(columns={"Utterance": "said"}).to_parquet("renamed.parquet")
@@ -106,7 +119,10 @@ def test_a_bad_table_gets_a_message_naming_the_cause(write, text, message):
     [
         ("labels: [neutral, joy, anger, fears]", "line 6: unknown label 'fear'. Did you mean 'fears'"),
         ("valence: {neutral: 0, Joy: 1}", "needs a valence for anger, fear"),
-        ("metric_list: [accuracy]\nsamples_kwargs: {min_emotions: 5}", "none of the 2 dialogues has at least 5 distinct"),
+        (
+            "metric_list: [accuracy]\nsamples_kwargs: {min_emotions: 5}",
+            "none of the 2 dialogues has at least 5 distinct",
+        ),
     ],
 )
 def test_a_task_on_a_table_names_the_rows_or_the_rule(run, write, keys, message):
@@ -128,11 +144,17 @@ def test_an_export_has_the_papers_fields_runs_no_formula_and_reads_back(cli, wri
 def test_iemocap_from_the_releases_layout(write):
     for name in ("Ses01F_impro01", "Ses01F_script01_1", "Ses01M_impro01", "Ses01M_impro02"):
         turns = [("F000", "neu"), ("M000", "xxx"), ("F001", "ang"), ("M001", "sad"), ("F002", "fru")]
-        lines = [f"{name}_{turn} [001.0000-002.0000]: Line {turn}." for turn, _ in turns] + ["M: Go on.", f"{name}_FXX0 [3.0-4.0]: Hm."]
+        lines = [f"{name}_{turn} [001.0000-002.0000]: Line {turn}." for turn, _ in turns] + [
+            "M: Go on.",
+            f"{name}_FXX0 [3.0-4.0]: Hm.",
+        ]
         folder = "data/iemocap/IEMOCAP_full_release/Session1/dialog"
         write(f"{folder}/transcriptions/{name}.txt", "\r\n".join(lines))
         write(f"{folder}/transcriptions/._{name}.txt", b"\x00\xff")
-        write(f"{folder}/EmoEvaluation/{name}.txt", "".join(f"[1.0 - 2.0]\t{name}_{turn}\t{code}\t[2.5]\nC-E2:\tNeutral;\t()\n" for turn, code in turns[::-1]))
+        write(
+            f"{folder}/EmoEvaluation/{name}.txt",
+            "".join(f"[1.0 - 2.0]\t{name}_{turn}\t{code}\t[2.5]\nC-E2:\tNeutral;\t()\n" for turn, code in turns[::-1]),
+        )
     corpus = load("iemocap", "data")
     assert [each.id for each in corpus.dialogues] == ["Ses01F_impro01", "Ses01F_script01_1"]
     assert [turn.speaker for turn in corpus.dialogues[0].turns] == list("ABABABA")
@@ -153,7 +175,12 @@ def test_dailydialogs_line_with_a_stray_separator_is_joined(write):
     ("name", "file", "text", "message"),
     [
         ("meld", "train_sent_emo.csv", as_csv([HEADER]) + "1,0,A", "train_sent_emo.csv:2: the row has fewer fields"),
-        ("meld", "train_sent_emo.csv", as_csv([HEADER]) + "1,0,A,jo,Hi", "csv:2: unknown label 'jo'. Did you mean 'joy'"),
+        (
+            "meld",
+            "train_sent_emo.csv",
+            as_csv([HEADER]) + "1,0,A,jo,Hi",
+            "csv:2: unknown label 'jo'. Did you mean 'joy'",
+        ),
         ("emorynlp", "emotion-detection-trn.json", '{\n"episodes": [', "trn.json:2: damaged"),
         ("dailydialog", "train.zip", "not a zip", "train.zip: damaged"),
     ],
@@ -173,18 +200,40 @@ def test_a_damaged_corpus_file_is_named(write, name, file, text, message):
         ("meld", (1432, 13708, 617, 8433, 4023, 3148), (463, 555, 423), 0.311),
     ],
 )
-def test_the_real_corpora_give_the_published_counts_and_the_authors_flags(data_dir, run, server, name, counts, adjacent, neutral):
+def test_the_real_corpora_give_the_published_counts_and_the_authors_flags(
+    data_dir, run, server, name, counts, adjacent, neutral
+):
     corpus = load(name, data_dir)
     stats = corpus_stats(corpus)
-    assert tuple(stats[key] for key in ("dialogues", "utterances", "kept_dialogues", "kept_utterances", "transitions", "appraisal_driven")) == counts
+    assert (
+        tuple(
+            stats[key]
+            for key in (
+                "dialogues",
+                "utterances",
+                "kept_dialogues",
+                "kept_utterances",
+                "transitions",
+                "appraisal_driven",
+            )
+        )
+        == counts
+    )
     agreeing = [
-        (str(int(ours.is_transition)), str(int(ours.is_appraisal_driven))) == (theirs["Is_Transition"], theirs["Is_Appraisal_Driven"])
+        (str(int(ours.is_transition)), str(int(ours.is_appraisal_driven)))
+        == (theirs["Is_Transition"], theirs["Is_Appraisal_Driven"])
         for dialogue, rows in released_rows(Files(data_dir), corpus)
         for ours, theirs in zip(shifts(dialogue), rows, strict=True)
     ]
     assert agreeing == [True] * counts[3]
     rows = run(tasks=f"{name}_direct", data_dir=data_dir).rows
-    assert tuple(one(rows, condition="direct", pairing="adjacent", metric=f"direction_recall/{way}")["n"] for way in ("down", "stable", "up")) == adjacent
+    assert (
+        tuple(
+            one(rows, condition="direct", pairing="adjacent", metric=f"direction_recall/{way}")["n"]
+            for way in ("down", "stable", "up")
+        )
+        == adjacent
+    )
     assert one(rows, model="baseline:majority", metric="accuracy")["value"] == pytest.approx(neutral, abs=5e-4)
     server.asked.clear()
     results = run(tasks=name, data_dir=data_dir, limit=5, stage_from={"q1": "gpt4o_expectations"})
@@ -194,12 +243,21 @@ def test_the_real_corpora_give_the_published_counts_and_the_authors_flags(data_d
 
 @pytest.mark.slow
 def test_the_second_papers_corpora_give_their_counts(data_dir):
-    for name, counts in {"empatheticdialogues": (2547, 10973), "epitome": (3084, 6168), "emowoz": (1000, 14744)}.items():
+    for name, counts in {
+        "empatheticdialogues": (2547, 10973),
+        "epitome": (3084, 6168),
+        "emowoz": (1000, 14744),
+    }.items():
         check_corpus(name, data_dir=data_dir)
         stats = corpus_stats(load(name, data_dir))
         assert (stats["dialogues"], stats["utterances"]) == counts
     corpus = load("crowd_envent", data_dir)
     official = pd.read_csv(data_dir / "crowd_envent/split-ids.csv", dtype=str).set_index("text_id")["split"]
-    assert Counter(each.split for each in corpus.dialogues) == {"train": 4320, "val": 540, "test": 540, "validated": 1200}
+    assert Counter(each.split for each in corpus.dialogues) == {
+        "train": 4320,
+        "val": 540,
+        "test": 540,
+        "validated": 1200,
+    }
     assert all(official[each.id].startswith(each.split) for each in corpus.dialogues if each.split != "validated")
     assert len(Sample(corpus.dialogues[0], 0).turn.ratings) == 21

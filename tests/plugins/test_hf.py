@@ -21,7 +21,10 @@ def requests(temperature=0.0, choices=()):
     story = "Ann: is there any post today? Bo: only a bill, and it is a large one. Ann: oh dear. " * 2
     texts = [story[:size] + ending for size in (3, 40, 41, 150) for ending in ("", "What next?", "Why?")] + [story[:40]]
     settings = Settings(temperature, 10, top_p=0.9)
-    return [Request([{"role": "user", "content": text}], settings, at, choices, key=str(at)) for at, text in enumerate(texts)]
+    return [
+        Request([{"role": "user", "content": text}], settings, at, choices, key=str(at))
+        for at, text in enumerate(texts)
+    ]
 
 
 def loaded(folder, **options):
@@ -60,7 +63,9 @@ def test_greedy_texts_equal_plain_generate_on_the_chat_templates_own_ids(tiny, n
     for request in requests():
         prompt = ids(request)
         output = reference.generate(torch.tensor([prompt]), max_new_tokens=10, do_sample=False)[0]
-        assert found[request.key].text == tokenizer.decode(output[0 if name == "t5" else len(prompt) :], skip_special_tokens=True)
+        assert found[request.key].text == tokenizer.decode(
+            output[0 if name == "t5" else len(prompt) :], skip_special_tokens=True
+        )
         assert found[request.key].usage.input_tokens == len(prompt)
 
 
@@ -142,7 +147,10 @@ def test_a_model_that_judges_itself_loads_once_and_its_labels_ignore_the_limit(t
     assert capsys.readouterr().err.count("Loading") == 1
     assert one(small, model=spec, condition="q2", metric="accuracy")["self_judged"]
     large = run(spec, judge=spec, limit=9, gen_kwargs="max_gen_toks=4", output_path="other")
-    few, more = ({(row["sample_id"], row["condition"], row["label"]) for row in each.samples() if row["stage"] == "q6"} for each in (small, large))
+    few, more = (
+        {(row["sample_id"], row["condition"], row["label"]) for row in each.samples() if row["stage"] == "q6"}
+        for each in (small, large)
+    )
     assert few < more
     assert len({label for *_, label in more}) > 1
 

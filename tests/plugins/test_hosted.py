@@ -96,7 +96,9 @@ def test_given_limits_and_retry_after_are_kept(run, server):
     run(server.spec(num_concurrent=3), "demo_direct")
     assert server.peak == 3
     times = []
-    server.respond = lambda _: times.append(time.monotonic()) or (error(429, "wait", {"retry-after": "1"}) if len(times) == 1 else "joy")
+    server.respond = lambda _: (
+        times.append(time.monotonic()) or (error(429, "wait", {"retry-after": "1"}) if len(times) == 1 else "joy")
+    )
     run(server.spec("a"), "demo_direct", limit=1)
     assert times[1] - times[0] >= 1
     started = time.monotonic()
@@ -106,12 +108,18 @@ def test_given_limits_and_retry_after_are_kept(run, server):
 
 def thinks_unless(off):
     def respond(asked):
-        return usual(asked) if asked.model == "judge" or off in json.dumps(asked.body).lower() else Answer(None, cut=True, thinking=32)
+        return (
+            usual(asked)
+            if asked.model == "judge" or off in json.dumps(asked.body).lower()
+            else Answer(None, cut=True, thinking=32)
+        )
 
     return respond
 
 
-@pytest.mark.parametrize(("plugin", "off"), [("openai", '"none"'), ("anthropic", "between_tools"), ("gemini", "minimal")])
+@pytest.mark.parametrize(
+    ("plugin", "off"), [("openai", '"none"'), ("anthropic", "between_tools"), ("gemini", "minimal")]
+)
 def test_thinking_is_switched_off_by_default(run, server, plugin, off):
     server.respond = thinks_unless(off)
     results = run(server.spec(plugin=plugin), limit=3)
@@ -136,7 +144,12 @@ def test_a_model_that_must_think_and_takes_no_temperature_answers_and_is_flagged
     server.respond = respond
     results = run(limit=3)
     assert one(results, condition="q5", metric="accuracy")["coverage"] == 1
-    assert next(results.samples())["sent"] == {"max_completion_tokens": 4128, "reasoning_effort": "low", "seeded": True, "structured": False}
+    assert next(results.samples())["sent"] == {
+        "max_completion_tokens": 4128,
+        "reasoning_effort": "low",
+        "seeded": True,
+        "structured": False,
+    }
     assert "does not take temperature" in repr(results) and "/v1*" in repr(results)
 
 
@@ -144,12 +157,18 @@ def test_a_model_that_must_think_and_takes_no_temperature_answers_and_is_flagged
 def test_judges_use_structured_output_where_the_server_has_it(run, server, plugin):
     server.respond = lambda asked: '{"label": "joy"}' if '"enum"' in json.dumps(asked.body) else "anger"
     assert one(run(server.spec("a", plugin), "demo_direct", limit=1).samples())["label"] == "joy"
-    server.respond = lambda asked: error(400, "json_schema is unavailable") if '"enum"' in json.dumps(asked.body) else "anger"
+    server.respond = lambda asked: (
+        error(400, "json_schema is unavailable") if '"enum"' in json.dumps(asked.body) else "anger"
+    )
     assert one(run(server.spec("b", plugin), "demo_direct", limit=1).samples())["label"] == "anger"
 
 
 def test_a_server_with_a_short_context_gets_fewer_turns(run, server):
-    server.respond = lambda asked: error(400, "maximum context length") if asked.model == "m" and asked.prompt.split("\n\n")[1].count("\n") > 1 else usual(asked)
+    server.respond = lambda asked: (
+        error(400, "maximum context length")
+        if asked.model == "m" and asked.prompt.split("\n\n")[1].count("\n") > 1
+        else usual(asked)
+    )
     results = run()
     assert not results.problems and any(call["dropped_turns"] for call in results.samples())
 
@@ -216,14 +235,38 @@ def test_a_killed_run_picks_its_batch_up_and_pays_once(run, server, plugin):
     assert (len(server.batches), len(server.asked)) == (1, 1)
 
 
-@pytest.mark.parametrize(("plugin", "way"), [("openai", "argument"), ("openai", "user"), ("openai", "query"), ("anthropic", "variable"), ("gemini", "variable")])
+@pytest.mark.parametrize(
+    ("plugin", "way"),
+    [
+        ("openai", "argument"),
+        ("openai", "user"),
+        ("openai", "query"),
+        ("anthropic", "variable"),
+        ("gemini", "variable"),
+    ],
+)
 def test_a_key_is_in_no_file_and_no_message(cli, server, monkeypatch, plugin, way):
     address = f"127.0.0.1:{server.port}/v1"
-    options = {"argument": {"api_key": KEY}, "user": {"base_url": f"http://me:{KEY}@{address}"}, "query": {"base_url": f"http://{address}?key={KEY}"}}
+    options = {
+        "argument": {"api_key": KEY},
+        "user": {"base_url": f"http://me:{KEY}@{address}"},
+        "query": {"base_url": f"http://{address}?key={KEY}"},
+    }
     if way == "variable":
         monkeypatch.setenv(f"{plugin.upper()}_API_KEY", KEY)
-    server.respond = lambda asked: [f"Your key is {KEY}", error(400, f"Bad {KEY}"), error(401, f"Bad {KEY}")][min(len(server.asked) - 1, 2)]
-    done = cli("run", "-M", server.spec(plugin=plugin, num_concurrent=1, **options.get(way, {})), "-t", "demo_direct", "-o", "out", code=1)
+    server.respond = lambda asked: [f"Your key is {KEY}", error(400, f"Bad {KEY}"), error(401, f"Bad {KEY}")][
+        min(len(server.asked) - 1, 2)
+    ]
+    done = cli(
+        "run",
+        "-M",
+        server.spec(plugin=plugin, num_concurrent=1, **options.get(way, {})),
+        "-t",
+        "demo_direct",
+        "-o",
+        "out",
+        code=1,
+    )
     assert "[redacted]" in done.stderr
     assert KEY not in done.stdout + done.stderr
     assert not [path for path in Path().rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
@@ -237,7 +280,9 @@ def test_all_of_meld_survives_faults_and_three_kills(cli, server, data_dir):
     server.answered.clear()
     server.fault_rate = 0.2
     for threshold in (3000, 12_000, 24_000):
-        with subprocess.Popen([sys.executable, "-m", "harness", *arguments, "out"], stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen(
+            [sys.executable, "-m", "harness", *arguments, "out"], stderr=subprocess.DEVNULL
+        ) as process:
             wait_until(lambda threshold=threshold: time.sleep(0.2) or stored_calls("out") >= threshold, 600)
             process.kill()
     assert json.loads(cli(*arguments, "out").stdout) == clean
@@ -256,11 +301,23 @@ def test_a_real_third_party_server(run):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    command = [Path(sys.executable).with_name("transformers"), "serve", name, "--host", "127.0.0.1", "--port", str(port)]
+    command = [
+        Path(sys.executable).with_name("transformers"),
+        "serve",
+        name,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+    ]
     with subprocess.Popen([*command, "--dtype", "float32"]) as process:
         try:
             wait_until(listening, 300)
-            results = run(f"openai:{name},base_url=http://127.0.0.1:{port}/v1,num_concurrent=1", limit=1, gen_kwargs="max_gen_toks=8")
+            results = run(
+                f"openai:{name},base_url=http://127.0.0.1:{port}/v1,num_concurrent=1",
+                limit=1,
+                gen_kwargs="max_gen_toks=8",
+            )
         finally:
             process.kill()
     calls = [call for call in results.samples() if call["stage"] in ("q1", "q2")]

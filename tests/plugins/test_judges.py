@@ -27,7 +27,11 @@ def test_the_fitted_judge_never_sees_the_dialogue_that_it_judges():
 
 
 def test_built_in_evaluators_conform(tiny):
-    for spec in ("fitted", f"zeroshot:{tiny('entailment')}", f"classifier:{tiny('classifier')},label_map=positive:up/negative:down"):
+    for spec in (
+        "fitted",
+        f"zeroshot:{tiny('entailment')}",
+        f"classifier:{tiny('classifier')},label_map=positive:up/negative:down",
+    ):
         check_evaluator(spec)
 
 

@@ -40,18 +40,27 @@ def test_kappas_confusion_and_chance_equal_their_oracles():
     assert one(rows, metric="kappa")["value"] == pytest.approx(metrics.cohen_kappa_score(gold, predicted))
     table = partial(metrics.confusion_matrix, labels=list(VALENCE), normalize="all")
     assert one(rows, metric="confusion/calm>sad")["value"] == table(gold, predicted)[0, 3]
-    assert one(rows, metric="transition_matrix/predicted/glad>calm", pairing="speaker")["value"] == table(start, predicted)[1, 0]
+    assert (
+        one(rows, metric="transition_matrix/predicted/glad>calm", pairing="speaker")["value"]
+        == table(start, predicted)[1, 0]
+    )
     row, true = one(rows, metric="direction_kappa", pairing="speaker"), directions(start, gold)
     assert row["value"] == pytest.approx(metrics.cohen_kappa_score(true, directions(start, predicted)))
-    shuffled = np.array([metrics.cohen_kappa_score(true, directions(start, chance.permutation(predicted))) for _ in range(500)])
+    shuffled = np.array(
+        [metrics.cohen_kappa_score(true, directions(start, chance.permutation(predicted))) for _ in range(500)]
+    )
     assert row["chance"] == pytest.approx(shuffled.mean(), abs=0.01) and row["chance"] > 0.1
     assert row["p"] == pytest.approx((shuffled >= row["value"]).mean(), abs=0.07)
 
 
 def test_transition_metrics_on_a_case_worked_on_paper():
     # True directions: up, up, down, stable. Predicted: up, stable, stable, stable.
-    results = scored(["glad", "glad", "sad", "proud"], ["proud", "calm", "glad", "proud"], previous=["calm", "calm", "glad", "glad"])
-    rows = results.score(["direction_recall", "inertia_bias", "positivity_bias", "negativity_bias", "accuracy_by_transition"])
+    results = scored(
+        ["glad", "glad", "sad", "proud"], ["proud", "calm", "glad", "proud"], previous=["calm", "calm", "glad", "glad"]
+    )
+    rows = results.score(
+        ["direction_recall", "inertia_bias", "positivity_bias", "negativity_bias", "accuracy_by_transition"]
+    )
     assert {row["metric"]: (row["value"], row["n"]) for row in rows if row["pairing"] == "speaker"} == {
         "direction_recall/up": (0.5, 2),
         "direction_recall/down": (0, 1),
@@ -73,7 +82,9 @@ def test_rating_metrics_equal_their_oracles_and_a_constant_aligns_with_nothing()
     assert found["mse/b"] == pytest.approx(metrics.mean_squared_error(gold[:, 1], predicted[:, 1]))
     assert found["mae"] == pytest.approx(metrics.mean_absolute_error(gold, predicted))
     assert found["rmse"] == pytest.approx(metrics.root_mean_squared_error(gold, predicted))
-    assert found["alignment"] == pytest.approx(np.mean([np.corrcoef(gold[:, at], predicted[:, at])[0, 1] for at in (0, 1)]))
+    assert found["alignment"] == pytest.approx(
+        np.mean([np.corrcoef(gold[:, at], predicted[:, at])[0, 1] for at in (0, 1)])
+    )
     assert one(rows, condition="c1", metric="alignment")["value"] == 0
 
 
@@ -87,6 +98,8 @@ def test_built_in_selectors_conform(name):
     check_selector(name)
 
 
-@pytest.mark.parametrize("name", ["majority", "previous", "mirror", "transition_table", "constant_reply", "shuffled_reply"])
+@pytest.mark.parametrize(
+    "name", ["majority", "previous", "mirror", "transition_table", "constant_reply", "shuffled_reply"]
+)
 def test_built_in_baselines_conform(name):
     check_baseline(name, "demo")
