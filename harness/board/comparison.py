@@ -29,6 +29,10 @@ class Comparison:
     p_holm: float | None = None
 
     @property
+    def p(self) -> float | None:
+        return self.difference.p if self.difference else None
+
+    @property
     def n(self) -> int:
         """Samples that both sides scored."""
         scored: dict[str, set[int]] = {}
@@ -102,7 +106,7 @@ def between_conditions(
 
 def corrected(comparisons: list[Comparison]) -> list[Comparison]:
     """Apply Holm's correction over these comparisons."""
-    adjusted = holm([each.difference.p if each.difference else None for each in comparisons])
+    adjusted = holm([each.p for each in comparisons])
     for each, p in zip(comparisons, adjusted, strict=True):
         each.p_holm = p
     return comparisons
@@ -162,7 +166,7 @@ def comparison_tables(scorer: Scorer, comparisons: Sequence[Comparison], example
         rows += [
             [f"paired difference on {each.n:,} samples", each.gap],
             ["p, after Holm's correction", "-" if each.p_holm is None else f"{each.p_holm:.3g}"],
-            ["smallest effect detectable (80% power)", str(Estimate(found and found.detectable))],
+            ["smallest effect detectable (80% power)", str(Estimate(found.detectable if found else None))],
         ]
         remarks = [f"Verdict: {each.verdict()}.", *notes.legend("†" * each.hindsight)]
         tables.append(Table(each.scope, ["", each.metric], rows, remarks))

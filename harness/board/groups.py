@@ -108,7 +108,9 @@ def deciding(series: Sequence[Series], conditions: Sequence[str] = ()) -> list[S
     return [each for each in series if not each.marked("hindsight") and not each.marked("control")]
 
 
-def matched(one: Sequence[Series], other: Sequence[Series], same_condition: bool = True) -> list[tuple[Series, Series]]:
+def matched(
+    one: Sequence[Series], other: Sequence[Series], *, same_condition: bool = True
+) -> list[tuple[Series, Series]]:
     """Pairs with the same task and judge. A baseline stands against every condition."""
 
     def fits(first: Series, second: Series) -> bool:

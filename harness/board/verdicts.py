@@ -57,7 +57,7 @@ def _verdicts(scorer: Scorer, series: Sequence[Series]) -> list[Verdict]:
                 )
                 for other in each["above"]
             ]
-    raw = [test.p if isinstance(test, _AgainstChance) else test.difference and test.difference.p for _, test in tests]
+    raw = [test.p for _, test in tests]
     findings: dict[str, list[tuple[int | None, str]]] = {}
     for (name, test), p in zip(tests, holm(raw), strict=True):
         if isinstance(test, Comparison):

@@ -24,7 +24,7 @@ class Metric:
     """Shape (dialogues, k). `Records.tally` and `Records.total` make such arrays."""
     value: Callable[[Array, Records], Array | Mapping[str, Array]]
     """From sums of shape (resamples, k) to one value per resample. In a dict of parts, "" is the overall value."""
-    needs: Collection[Need] = ("labels",)
+    needs: tuple[Need, ...] = ("labels",)
     higher_is_better: bool | None = True
     """None for a metric that describes, and cannot rank."""
     paired: bool = False

@@ -127,7 +127,9 @@ def _votes(task: TaskSheet, sheets: Sequence[Sheet]) -> Iterator[Sheet]:
         if sheet.judge != NO_JUDGE:
             panels[sheet.model_id].append(sheet)
     for panel in panels.values():
-        if len(panel) >= _FEWEST_VOTERS and any(each.label and task.labels for sheet in panel for each in sheet.outcomes):
+        if len(panel) >= _FEWEST_VOTERS and any(
+            each.label and task.labels for sheet in panel for each in sheet.outcomes
+        ):
             ballots = [
                 sorted(sheet.outcomes, key=lambda each: (each.sample, each.repeat, each.condition)) for sheet in panel
             ]

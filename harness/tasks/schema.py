@@ -9,11 +9,11 @@ from harness.options import Options
 
 
 class GenerationKwargs(Options):
-    temperature: float | None = Field(None, ge=0, description="0 is greedy.")
-    max_gen_toks: int | None = Field(None, gt=0, description="The most tokens in a reply.")
-    top_p: float | None = Field(None, gt=0, le=1)
-    until: list[str] | str | None = Field(None, description="Stop strings. None is implied.")
-    do_sample: bool | None = Field(None, description="False means temperature 0.")
+    temperature: float | None = Field(default=None, ge=0, description="0 is greedy.")
+    max_gen_toks: int | None = Field(default=None, gt=0, description="The most tokens in a reply.")
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    until: list[str] | str | None = Field(default=None, description="Stop strings. None is implied.")
+    do_sample: bool | None = Field(default=None, description="False means temperature 0.")
 
     def over(self, base: Settings) -> Settings:
         """`base` with the keys given here."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ class Annotations:
         return [
             {"dialogue_id": dialogue.id, "turn_id": dialogue.turn_id(index), "speaker": turn.speaker, "text": turn.text}
             | {"gold": turn.label, "status": outcome.status, "cut": outcome.cut, "emotion": outcome.label}
-            | dict(zip(self.dimensions, outcome.ratings or [None] * len(self.dimensions), strict=True))
+            | dict(zip_longest(self.dimensions, outcome.ratings or ()))
             for dialogue in self.corpus.dialogues
             for index, turn in enumerate(dialogue.turns)
             for outcome in [self.of(dialogue, index)]

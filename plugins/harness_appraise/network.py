@@ -1,6 +1,6 @@
 """The AppraisePLM architecture and its ablations, over any text encoder."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -22,7 +22,7 @@ class SharedAttention(nn.Module):
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(layers + 1))
 
     def forward(self, states: Tensor, padding: Tensor) -> Tensor:
-        states = self.norms[0](states)
+        states = cast(Tensor, self.norms[0](states))
         for attention, norm in zip(self.attentions, self.norms[1:], strict=True):
             states = norm(states + attention(states, states, states, key_padding_mask=padding, need_weights=False)[0])
         return states
@@ -37,7 +37,7 @@ class AttentionPool(nn.Module):
 
     def forward(self, states: Tensor, padding: Tensor) -> Tensor:
         scores = (self.queries @ states.mT).masked_fill(padding[:, None], -torch.inf)
-        return (scores / 4).softmax(-1) @ states
+        return torch.matmul((scores / 4).softmax(-1), states)
 
 
 class Heads(nn.Module):

@@ -193,7 +193,7 @@ def _validate(network: Network, examples: list[_Example]) -> dict[str, float]:
     shown = [(each.masked, each) for each in examples if recipe.masked_share > 0]
     shown += [(each.visible, each) for each in examples if recipe.masked_share < 1]
     distinct = sorted({tuple(ids) for ids, _ in shown}, key=lambda ids: (len(ids), ids))
-    outputs = {}
+    outputs: dict[tuple[int, ...], tuple[Tensor, int]] = {}
     network.eval()
     for start in range(0, len(distinct), 32):
         rows = distinct[start : start + 32]

@@ -73,6 +73,8 @@ def _best(rows: Iterable[Sequence[Any]], recognise: Recognise) -> tuple[int, int
 
 
 def _delimited(text: str, separator: str, path: Path) -> list[tuple[str, Sequence[Any]]]:
+    line = 1
+
     def read(**dialect: Any) -> Iterator[tuple[str, Sequence[Any]]]:
         nonlocal line
         line, reader = 1, csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, **dialect)
@@ -80,7 +82,6 @@ def _delimited(text: str, separator: str, path: Path) -> list[tuple[str, Sequenc
             yield f"line {line}", [unshield(cell) for cell in cells]
             line = reader.line_num + 1
 
-    line = 1
     try:
         # Spaces between a closing quote and the separator are harmless, but the strict reader refuses them.
         padded = re.compile(rf'(?<=[^"]") +(?={re.escape(separator)}|$)', re.MULTILINE)

@@ -1,6 +1,5 @@
 """The `anthropic` plugin: the Messages API."""
 
-import json
 from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ from harness import Reply, Request, Usage
 from harness_hosted.base import Answer, answer_schema, split_system
 from harness_hosted.batching import HostedBatches, Item
 from harness_hosted.dialect import Dialect
+from harness_hosted.endpoint import Endpoint
 
 
 class Anthropic(HostedBatches):
@@ -21,15 +21,11 @@ class Anthropic(HostedBatches):
     def connect(self, key: str, headers: dict[str, str], query: dict[str, str]) -> Any:
         import anthropic
 
-        return anthropic.AsyncAnthropic(
-            api_key=key,
-            base_url=self.url,
-            default_headers=headers,
-            default_query=query,
-            max_retries=0,
-            timeout=None,
-            http_client=anthropic.DefaultAioHttpClient(),
-        )
+        http = anthropic.DefaultAioHttpClient()
+        settings: dict[str, Any] = {"default_headers": headers, "default_query": query, "http_client": http}
+        sdk = anthropic.AsyncAnthropic(api_key=key, base_url=self.url, max_retries=0, timeout=None, **settings)
+        self.endpoint = Endpoint(sdk, http, "/v1/messages", self.failure)
+        return sdk
 
     def fields(self, request: Request, limit: int, dialect: Dialect) -> dict[str, dict[str, Any]]:
         return {
@@ -43,10 +39,6 @@ class Anthropic(HostedBatches):
     def body(self, request: Request, settings: dict[str, Any]) -> dict[str, Any]:
         system, messages = split_system(request)
         return {"model": self.name, "messages": messages, **({"system": system} if system else {}), **settings}
-
-    async def send(self, body: dict[str, Any]) -> Any:
-        # The typed `create` has no parameter for temperature.
-        return json.loads(await self.client.post("/v1/messages", body=body, cast_to=bytes))
 
     def read(self, response: Any) -> Answer:
         if response.get("type") == "error":

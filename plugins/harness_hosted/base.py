@@ -12,7 +12,7 @@ from pydantic import Field, Json, SecretStr, model_validator
 
 from harness import HarnessError, Model, Price, Reply, Request, Usage
 from harness.errors import describe
-from harness.model import Again, Fatal, ModelOptions, Retry
+from harness.model import Again, Fatal, ModelOptions, Retry, TooLong
 from harness.run.answers import without_thinking
 from harness.secrets import public_url, remember
 from harness_hosted.dialect import Dialect
@@ -104,6 +104,10 @@ class Hosted(Model):
 
     @property
     def client(self) -> Any:
+        self.ensure_connected()
+        return self._client
+
+    def ensure_connected(self) -> None:
         if self._client is None:
             parts, headers = urlsplit(self._url), {}
             if parts.username:
@@ -111,7 +115,6 @@ class Hosted(Model):
                 remember(token)
                 headers["Authorization"] = f"Basic {token}"
             self._client = self.connect(self._key or "none", headers, dict(parse_qsl(parts.query)))
-        return self._client
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -185,12 +188,11 @@ class Hosted(Model):
         """Await an SDK call, and turn what it raises into the core's terms."""
         try:
             result = await pending
-        except (Retry, Fatal, Rejected, Blocked):
+        except (Retry, Fatal, TooLong, Rejected, Blocked):
             raise
         except Exception as error:
             status = getattr(error, "status_code", None) or getattr(error, "code", None)
             if isinstance(status, int) and status >= 400 and hasattr(error, "response"):
-                self._answered = True
                 body = getattr(error, "body", None) or getattr(error, "details", None) or str(error)
                 raise self.failure(status, body, getattr(error.response, "headers", {})) from None
             # Anything else is the transport, or a body that is not what the protocol promises.
@@ -204,6 +206,7 @@ class Hosted(Model):
         return result
 
     def failure(self, status: int, body: Any, headers: Mapping[str, str]) -> Exception:
+        self._answered = True
         return failure(status, body, headers, self._variable)
 
     async def _ask(self, body: dict[str, Any]) -> Answer:

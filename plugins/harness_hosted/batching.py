@@ -1,4 +1,4 @@
-"""What the two batch APIs share."""
+"""What the OpenAI and Anthropic plugins share: a JSON endpoint, and a batch API."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
@@ -7,6 +7,7 @@ from harness import Reply, Request, Usage
 from harness.errors import describe
 from harness.model import BatchGone, BatchModel
 from harness_hosted.base import Hosted
+from harness_hosted.endpoint import Endpoint
 from harness_hosted.failures import Blocked, NotFound
 
 Item = tuple[str, int, Any]
@@ -14,6 +15,12 @@ Item = tuple[str, int, Any]
 
 
 class HostedBatches(Hosted, BatchModel):
+    endpoint: Endpoint
+
+    async def send(self, body: dict[str, Any]) -> Any:
+        self.ensure_connected()
+        return await self.endpoint.post(body)
+
     async def create(self, bodies: Mapping[str, dict[str, Any]]) -> str:
         raise NotImplementedError
 

@@ -9,6 +9,7 @@ from harness.model import BatchGone
 from harness_hosted.base import Answer, answer_schema
 from harness_hosted.batching import HostedBatches, Item
 from harness_hosted.dialect import Dialect
+from harness_hosted.endpoint import Endpoint
 
 
 class OpenAI(HostedBatches):
@@ -27,15 +28,11 @@ class OpenAI(HostedBatches):
     def connect(self, key: str, headers: dict[str, str], query: dict[str, str]) -> Any:
         import openai
 
-        return openai.AsyncOpenAI(
-            api_key=key,
-            base_url=self.url,
-            default_headers=headers,
-            default_query=query,
-            max_retries=0,
-            timeout=None,
-            http_client=openai.DefaultAioHttpClient(),
-        )
+        http = openai.DefaultAioHttpClient()
+        settings: dict[str, Any] = {"default_headers": headers, "default_query": query, "http_client": http}
+        sdk = openai.AsyncOpenAI(api_key=key, base_url=self.url, max_retries=0, timeout=None, **settings)
+        self.endpoint = Endpoint(sdk, http, "/chat/completions", self.failure)
+        return sdk
 
     def fields(self, request: Request, limit: int, dialect: Dialect) -> dict[str, dict[str, Any]]:
         # Some compatible servers silently ignore the newer name, so they get the older one until they complain.
@@ -52,10 +49,6 @@ class OpenAI(HostedBatches):
 
     def body(self, request: Request, settings: dict[str, Any]) -> dict[str, Any]:
         return {"model": self.name, "messages": request.messages, **settings}
-
-    async def send(self, body: dict[str, Any]) -> Any:
-        # The typed `create` spends more time checking and rebuilding these few fields than the whole call takes.
-        return json.loads(await self.client.post("/chat/completions", body=body, cast_to=bytes))
 
     def read(self, response: Any) -> Answer:
         if error := response.get("error"):

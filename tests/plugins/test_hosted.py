@@ -268,6 +268,7 @@ def test_a_key_is_in_no_file_and_no_message(cli, server, monkeypatch, plugin, wa
         code=1,
     )
     assert "[redacted]" in done.stderr
+    assert way in ("user", "query") or any(KEY in value for value in server.asked[0].headers.values())
     assert KEY not in done.stdout + done.stderr
     assert not [path for path in Path().rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
 
