@@ -226,6 +226,7 @@ def test_the_real_corpora_give_the_published_counts_and_the_authors_flags(
         for ours, theirs in zip(shifts(dialogue), rows, strict=True)
     ]
     assert agreeing == [True] * counts[3]
+    server.respond = lambda _: "neutral"
     rows = run(tasks=f"{name}_direct", data_dir=data_dir).rows
     assert (
         tuple(
