@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from harness.console import printable
 
+_NAME_WIDTH = 26
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -48,13 +49,19 @@ def as_text(tables: Iterable[Table]) -> str:
     for each in tables:
         out.print(text.Text(printable(each.title)))
         if each.rows:
+            # Names fold to fit the terminal. Numbers never do, even if the table must then run over.
+            sizes = [max(map(len, column)) + 2 for column in zip(each.columns, *each.rows, strict=True)]
+            out.width = max(width, sum(min(size, _NAME_WIDTH) for size in sizes))
             grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
             for index, name in enumerate(each.columns):
                 justify: console.JustifyMethod = "left" if index < each.text_columns else "right"
-                grid.add_column(text.Text(printable(name)), justify=justify, overflow="fold")
+                grid.add_column(
+                    text.Text(printable(name)), justify=justify, overflow="fold", no_wrap=sizes[index] <= _NAME_WIDTH
+                )
             for row in each.rows:
                 grid.add_row(*(text.Text(printable(cell)) for cell in row))
             out.print(grid)
+            out.width = width
         for note in each.notes:
             out.print(text.Text(printable(note)))
         out.print()

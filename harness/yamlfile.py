@@ -53,7 +53,7 @@ def read_yaml(path: Path) -> Document:
         raise HarnessError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " (indent with spaces, not tabs)" if "cannot start any token" in str(error.problem) else ""
+        hint = " (such as a tab in the indent, or a backtick)" if "cannot start any token" in str(error.problem) else ""
         raise HarnessError(f"{path}:{line}: not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError:
         raise HarnessError(f"{path}: not UTF-8 text; save it as UTF-8") from None

@@ -1,6 +1,7 @@
 """The `affect-eval` command. Each command imports what it needs when it runs, so that help comes at once."""
 
 import gc
+import io
 import os
 import pkgutil
 import signal
@@ -55,6 +56,8 @@ def cli() -> None:
 def main() -> None:
     # A run makes millions of objects that live to its end. At the default rate, the collector keeps revisiting them.
     gc.set_threshold(100_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         code = cli.main(prog_name="affect-eval", standalone_mode=False)

@@ -71,7 +71,12 @@ def legend_below(figure: Figure) -> None:
     entries = {
         label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=min(len(entries), 7))
+    figure.legend(
+        entries.values(),
+        entries,
+        loc="outside lower center",
+        ncols=min(len(entries), 9 if max(map(len, entries)) < 20 else 4),
+    )
 
 
 def heatmap(
@@ -95,7 +100,7 @@ def heatmap(
         edgecolors="white",
         linewidth=0.5,
     )
-    upright = len(columns) > 4 or max(map(len, columns)) > 12
+    upright = len(columns) > 4
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=45 * upright, ha="right" if upright else "center")
     axes.set_yticks(np.arange(len(rows)) + 0.5, wrapped(rows))
     axes.set(title=title, ylim=(len(rows), 0), frame_on=False)

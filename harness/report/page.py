@@ -81,7 +81,13 @@ def _board_section(results: Results, board: Board, export: Path | None) -> Secti
     scorer, group = results.scorer, board.group
     table = board.table()
     table.title = "Leaderboard"
-    section = Section(", ".join(task.name for task in group.tasks), group.title, [table])
+    names = {
+        each.shown_as: each.shown_as.replace(each.model, short(each.model, group.models))
+        for each in board.standings
+        if each.is_model
+    }
+    table.rows = [[names.get(cell, cell) for cell in row] for row in table.rows]
+    section = Section(f"Results on {', '.join(task.name for task in group.tasks)}", group.title, [table])
     with drawing.style():
         for drawn in figures(scorer, group):
             section.pictures.append(Picture(drawn.caption, drawing.encoded(drawn.figure, "svg").decode(), drawn.folded))

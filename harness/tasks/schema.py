@@ -1,6 +1,6 @@
 """The keys of a task file."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -67,7 +67,9 @@ class TaskConfig(Options):
     samples: str = Field(description="The selector plugin that chooses which turns are samples.")
     samples_kwargs: dict[str, Any] = {}
     labels: dict[str, str] | list[str] | None = Field(None, description="The labels, with their meanings.")
-    valence: dict[str, Literal[-1, 0, 1]] = Field({}, description="Adds to or changes the corpus's valences.")
+    valence: dict[str, Annotated[int, Field(ge=-1, le=1)]] = Field(
+        {}, description="Adds to or changes the corpus's valences."
+    )
     gold_map: dict[str, str] | None = Field(None, description="Folds gold labels; samples that it omits are dropped.")
     skip_labels: list[str] = Field([], description="Samples with these gold labels are dropped.")
     label_map: dict[str, str] = Field({}, description="Folds an appraiser's emotions into this task's labels.")

@@ -100,7 +100,7 @@ class _Names:
         found = self.find(header)
         for role in ("text", *self.given):
             if role not in found:
-                problem = unknown("column", self.given.get(role, _ROLES[role][0]), filter(None, header))
+                problem = unknown("column", self.given.get(role, _ROLES[role][0]), {*header} - {"", *found.values()})
                 raise HarnessError(
                     f"{self.source}: {problem} Say which column holds the {role} with `columns: {{{role}: NAME}}`"
                 )
@@ -120,6 +120,10 @@ def _text(cell: Any) -> str:
 
 def _id(cell: Any) -> str:
     return str(int(found[1])) if (found := _WHOLE_NUMBER.fullmatch(text := _text(cell))) else text
+
+
+def _label(cell: Any) -> str:
+    return unicodedata.normalize("NFKC", _id(cell)).lower().removesuffix(".")
 
 
 def _natural(name: str) -> list[tuple[float, str]]:
@@ -178,7 +182,7 @@ def _corpus(rows: Sequence[Row], names: _Names, label_names: Mapping[str, str | 
     if not rows:
         raise HarnessError(f"{names.source}: holds no rows")
     pairs = label_names.items() if isinstance(label_names, Mapping) else enumerate(label_names or ())
-    renamed = {_id(old).lower(): _text(new).lower() for old, new in pairs}
+    renamed = {_label(old): _label(new) for old, new in pairs}
     grouped: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     faults: dict[str, list[str]] = defaultdict(list)
     for place, row in _turn_rows(rows, names):
@@ -209,7 +213,7 @@ def _turns(rows: list[Row], renamed: Mapping[str, str], faults: dict[str, list[s
                 "duplicate ids: the same dialogue and turn. If ids restart in each split, add a Split column"
             ].append(f"{seen[turn_id]} and {place}")
         seen[turn_id] = place
-        label = _id(row.get("label")).lower()
+        label = _label(row.get("label"))
         label = renamed.get(label, "" if label in _NO_LABEL else label)
         speaker = _id(row.get("speaker", "AB"[index % 2]))
         turns.append(

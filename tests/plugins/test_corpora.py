@@ -52,7 +52,7 @@ EXPECTED = [[tuple(row[2:]) for row in ROWS[:4]], [tuple(ROWS[4][2:])]]
         as_csv(
             [
                 [f" {name.upper().replace('_', ' ')} " for name in HEADER],
-                *([*row[:3], f" {row[3].title()}", row[4]] for row in ROWS),
+                *([*row[:3], f" {row[3].title()}.", row[4]] for row in ROWS),
             ]
         ),
         as_csv([HEADER, *ROWS[::-1]]),
