@@ -69,7 +69,7 @@ def _footings(pairs: set[tuple[str, str]], sheets: dict[str, TaskSheet]) -> Iter
     held = {task for task, _ in pairs}
     for task in reversed([task for task in sheets.values() if task.id in held]):
         experiment = digest([task.rank_metric, task.conditions, task.provenance["selector"]])
-        experiments[experiment][task.provenance["corpus"]].append(task)
+        experiments[experiment][task.provenance["corpus_name"]].append(task)
     for corpora in experiments.values():
         versions = [sorted(tasks, key=lambda task: -len(task.scored)) for tasks in corpora.values()]
         for layer in zip_longest(*versions):

@@ -72,7 +72,7 @@ def describe_task(plan: Plan, file_hashes: Mapping[str, str], limit: int | None)
         hypotheses={name: each.model_dump() for name, each in config.hypotheses.items()},
         published=task.published(),
         notes=_notes(dataset),
-        provenance={**protocol, "limit": limit, "files": dict(file_hashes)},
+        provenance={**protocol, "corpus_name": config.corpus, "limit": limit, "files": dict(file_hashes)},
     )
 
 

@@ -131,7 +131,11 @@ def test_an_appraiser_and_a_language_model_share_a_board(run, server, trained, i
     rows = run([trained, server.spec()], "crowd_envent", data_dir=invented).rows
     mse = {row["model"]: row["value"] for row in rows if row["metric"] == "mse"}
     assert mse["baseline:readers"] == 0 < mse[server.spec()] < 1 and mse[trained] < mse["baseline:train_mean"] / 2
+    run(trained, "crowd_envent_visible", data_dir=invented)
     board = json.loads(cli("leaderboard", "out", "--json").stdout)
+    assert [row["model"] for row in board if row["rank"] and "visible" in row["board"]] == [trained]
+    board = [row for row in board if "visible" not in row["board"]]
+    assert len(board) == 4
     assert [row["model"] for row in board if row["rank"]] == [trained, server.spec()]
 
 
