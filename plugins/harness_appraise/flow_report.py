@@ -80,7 +80,8 @@ def _figures(found: Mapping[str, Means], dimensions: Sequence[str]) -> Iterator[
         counts: Counter[str] = Counter()
         for (emotion, *_), size in gradients.sizes.items():
             counts[emotion] += size
-        emotions = [emotion for emotion, _ in counts.most_common(_PANELS)]
+        drawable = {ALL} | {key[0] for key, group in gradients.groups.items() if group[_LEADING[0]].low is not None}
+        emotions = [emotion for emotion, _ in counts.most_common() if emotion in drawable][:_PANELS]
         for name, prefix, formula in (
             ("gradients", "", "next - current"),
             ("gradients-cubed", "cubed/", "next³ - current³"),
