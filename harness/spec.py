@@ -9,7 +9,9 @@ from harness.errors import HarnessError
 from harness.secrets import remember, without_credentials
 
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")
-_SECRET_OPTION = re.compile(r"(key|token|secret|password)$", re.IGNORECASE)
+_SECRET_OPTION = re.compile(
+    r"^(key|token)$|(api|auth|access|bearer|hf|hub|private)_?(key|token)$|secret|password", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)

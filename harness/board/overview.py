@@ -100,7 +100,9 @@ def usage_table(results: Results) -> Table:
         for name, group in tallies.items()
     ]
     return Table(
-        "Calls behind these results, stored ones included", ["model", "calls", "tokens in", "tokens out", "cost"], rows
+        "Calls behind these results; a stored or shared call counts for each result that uses it",
+        ["model", "calls", "tokens in", "tokens out", "cost"],
+        rows,
     )
 
 

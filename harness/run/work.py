@@ -12,6 +12,7 @@ from harness.run.cells import Cell
 from harness.store import Store
 
 _GIVE_UP_AFTER = 24  # calls in a row without a usable answer
+_KEPT_PROMPTS = 16_000  # the rest are rendered again when their turn comes, which bounds memory
 _NO_ANSWER = {"error", "empty", "truncated"}
 
 
@@ -34,11 +35,14 @@ class Work:
         self.attempts = 0
         """Batches that ended, whether or not they answered anything."""
         self._flying: dict[str, Call] = {}
+        self._rendered: dict[Cell, Request] = {}
         # Cells come after their inputs, so one pass settles all that the store knows.
         for cell in cells:
-            if cell.status == "pending" and self._is_ready(cell) and not self._recall(cell, cell.request()):
+            if cell.status == "pending" and self._is_ready(cell) and not self._recall(cell, request := cell.request()):
                 assert cell.job is not None
                 cell.job.backend.queue.append(cell)
+                if len(self._rendered) < _KEPT_PROMPTS:
+                    self._rendered[cell] = request
         self.total = sum(cell.status == "pending" for cell in cells)
 
     def take(self, backend: Backend, paid_for: bool = False) -> Call | None:
@@ -46,7 +50,7 @@ class Work:
         while backend.has_work:
             queue = backend.follow_ups or backend.queue
             cell = queue.popleft()
-            request = cell.request()
+            request = self._rendered.pop(cell, None) or cell.request()
             if request.key in self._flying:
                 self._flying[request.key].cells.append(cell)
             elif self._recall(cell, request):

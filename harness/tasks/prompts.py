@@ -1,7 +1,7 @@
 """Loads, checks and renders templates in a sandbox."""
 
 import traceback
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,6 +46,12 @@ class _Loader(jinja2.FileSystemLoader):
         return super().get_source(environment, template.removeprefix(_SHARED))
 
 
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> dict[str, Any]:
+        # Jinja's own is a ChainMap, and copying that for every include takes half of a render.
+        return {**self.globals, **(d or {})}
+
+
 class Templates:
     def __init__(self, folders: Sequence[Path], override: str | None) -> None:
         self.sources: dict[str, str] = {}
@@ -53,7 +59,7 @@ class Templates:
         self._folders = folders
         self._files: set[str] = set()
         self._loader = _Loader(folders, override)
-        self._environment = ImmutableSandboxedEnvironment(
+        self._environment = _Sandbox(
             loader=self._loader,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,

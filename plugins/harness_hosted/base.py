@@ -19,6 +19,7 @@ from harness_hosted.dialect import Dialect
 from harness_hosted.failures import Blocked, Rejected, failure
 
 T = TypeVar("T")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _UNREACHED_TRIES = 48  # failures to connect, with no answer yet, before the address is taken to be wrong
 
 
@@ -67,10 +68,18 @@ class Hosted(Model):
         self.url = public_url(self._url)
         variables = [options.api_key_env] if options.api_key_env else self.key_variables
         self._variable = next((each for each in variables if os.environ.get(each)), variables[0])
-        self._key = (
-            options.api_key.get_secret_value() if options.api_key else os.environ.get(self._variable, "")
-        ).strip()
+        self._key = os.environ.get(self._variable, "").strip()
         remember(self._key)
+        trusted = (
+            urlsplit(self.default_url).hostname,
+            urlsplit(os.environ.get(self.url_variable, "")).hostname,
+            *_LOOPBACK,
+        )
+        if not options.api_key_env and urlsplit(self.url).hostname not in trusted:
+            # One provider's key must not reach another's server just because it is in the environment.
+            self._key, self._variable = "", "a variable, and name it with api_key_env=NAME"
+        if options.api_key:
+            self._key = options.api_key.get_secret_value().strip()
         ways = len(self.stop_thinking) + len(self.lessen_thinking)
         self.dialect = (
             Dialect(ways, ways, allowance=options.thinking_tokens) if options.thinking_tokens else Dialect(ways)

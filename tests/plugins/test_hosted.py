@@ -9,6 +9,7 @@ import pytest
 
 from harness import HarnessError
 from harness.testing import check_model
+from harness_hosted.openai_chat import OpenAI
 from helpers import ROOT, one, stored_calls, wait_until
 from server import FAULTS, Answer, error, usual
 
@@ -324,3 +325,13 @@ def test_a_real_third_party_server(run):
     calls = [call for call in results.samples() if call["stage"] in ("q1", "q2")]
     assert not results.problems and len(calls) == 2
     assert all(call["raw_text"] and 0 < call["output_tokens"] <= 8 for call in calls)
+
+
+def test_a_providers_key_goes_to_another_server_only_on_request(monkeypatch):
+    def key(**options):
+        model = OpenAI("m", OpenAI.Options(base_url="https://elsewhere.invalid/v1", **options))
+        return model.client.api_key
+
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    assert key() != KEY
+    assert key(api_key_env="OPENAI_API_KEY") == KEY
