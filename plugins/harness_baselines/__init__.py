@@ -10,6 +10,7 @@ _BASELINES = {
     "train_mean": "The train split's mean ratings and commonest label",
     "readers": "Human readers' mean ratings and majority label",
     "constant_reply": "One bland reply, every time",
+    "echo_reply": "The turn before, said again",
     "shuffled_reply": "The real reply from another dialogue",
 }
 

@@ -92,5 +92,9 @@ def constant_reply(dataset: Dataset) -> list[Prediction]:
     return [Prediction(text=_BLAND_REPLY)] * len(dataset.samples)
 
 
+def echo_reply(dataset: Dataset) -> list[Prediction]:
+    return [Prediction(text=sample.history[-1].text if sample.index else "") for sample in dataset.samples]
+
+
 def shuffled_reply(dataset: Dataset) -> list[Prediction]:
     return [Prediction(text=dataset.donor(sample).turn.text) for sample in dataset.samples]

@@ -7,6 +7,6 @@ stages:
   reply: {template: next_turn.j2}
   appraise: {template: appraise.j2, judges: all, output: ratings}
 default_judge: [appraiseplm]
-baselines: [constant_reply, shuffled_reply]
+baselines: [constant_reply, echo_reply, shuffled_reply]
 metric_list: [alignment, appraisal_shift]
 judge_metrics: []
