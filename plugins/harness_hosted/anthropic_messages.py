@@ -7,25 +7,21 @@ from harness import Reply, Request, Usage
 from harness_hosted.base import Answer, answer_schema, split_system
 from harness_hosted.batching import HostedBatches, Item
 from harness_hosted.dialect import Dialect
-from harness_hosted.endpoint import Endpoint
 
 
 class Anthropic(HostedBatches):
     provider = "anthropic"
     default_url = "https://api.anthropic.com"
+    chat_path = "/v1/messages"
     url_variable = "ANTHROPIC_BASE_URL"
     key_variables = ("ANTHROPIC_API_KEY",)
     stop_thinking = ({"thinking": {"type": "disabled"}}, {"thinking": {"type": "between_tools"}})
     lessen_thinking = ({"output_config": {"effort": "low"}},)
 
-    def connect(self, key: str, headers: dict[str, str], query: dict[str, str]) -> Any:
+    def sdk_classes(self) -> tuple[Any, Any]:
         import anthropic
 
-        http = anthropic.DefaultAioHttpClient()
-        settings: dict[str, Any] = {"default_headers": headers, "default_query": query, "http_client": http}
-        sdk = anthropic.AsyncAnthropic(api_key=key, base_url=self.url, max_retries=0, timeout=None, **settings)
-        self.endpoint = Endpoint(sdk, http, "/v1/messages", self.failure)
-        return sdk
+        return anthropic.AsyncAnthropic, anthropic.DefaultAioHttpClient
 
     def fields(self, request: Request, limit: int, dialect: Dialect) -> dict[str, dict[str, Any]]:
         return {

@@ -1,12 +1,13 @@
 """What the OpenAI and Anthropic plugins share: a JSON endpoint, and a batch API."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from harness import Reply, Request, Usage
 from harness.errors import describe
 from harness.model import BatchGone, BatchModel
 from harness_hosted.base import Hosted
+from harness_hosted.dialect import Dialect
 from harness_hosted.endpoint import Endpoint
 from harness_hosted.failures import Blocked, NotFound
 
@@ -15,7 +16,19 @@ Item = tuple[str, int, Any]
 
 
 class HostedBatches(Hosted, BatchModel):
-    endpoint: Endpoint
+    chat_path: ClassVar[str]
+
+    def sdk_classes(self) -> tuple[Any, Any]:
+        """The SDK's asynchronous client, and its HTTP client."""
+        raise NotImplementedError
+
+    def connect(self, key: str, headers: dict[str, str], query: dict[str, str]) -> Any:
+        client_class, http_class = self.sdk_classes()
+        http = http_class()
+        settings = {"default_headers": headers, "default_query": query, "http_client": http}
+        sdk = client_class(api_key=key, base_url=self.url, max_retries=0, timeout=None, **settings)
+        self.endpoint = Endpoint(sdk, http, self.chat_path, self.failure)
+        return sdk
 
     async def send(self, body: dict[str, Any]) -> Any:
         self.ensure_connected()
@@ -47,7 +60,7 @@ class HostedBatches(Hosted, BatchModel):
             ) from None
         if items is None:
             return None
-        dialect = type(self.dialect)(self.dialect.ways, note[0], frozenset(note[1]), note[2])
+        dialect = Dialect(self.dialect.ways, note[0], frozenset(note[1]), note[2])
         replies = {}
         for key, status, body in items:
             try:

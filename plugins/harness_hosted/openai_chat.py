@@ -9,12 +9,12 @@ from harness.model import BatchGone
 from harness_hosted.base import Answer, answer_schema
 from harness_hosted.batching import HostedBatches, Item
 from harness_hosted.dialect import Dialect
-from harness_hosted.endpoint import Endpoint
 
 
 class OpenAI(HostedBatches):
     provider = "openai"
     default_url = "https://api.openai.com/v1"
+    chat_path = "/chat/completions"
     url_variable = "OPENAI_BASE_URL"
     key_variables = ("OPENAI_API_KEY",)
     stop_thinking = (
@@ -25,14 +25,10 @@ class OpenAI(HostedBatches):
     lessen_thinking = ({"reasoning_effort": "minimal"}, {"reasoning_effort": "low"})
     sampling_needs_no_thinking = True
 
-    def connect(self, key: str, headers: dict[str, str], query: dict[str, str]) -> Any:
+    def sdk_classes(self) -> tuple[Any, Any]:
         import openai
 
-        http = openai.DefaultAioHttpClient()
-        settings: dict[str, Any] = {"default_headers": headers, "default_query": query, "http_client": http}
-        sdk = openai.AsyncOpenAI(api_key=key, base_url=self.url, max_retries=0, timeout=None, **settings)
-        self.endpoint = Endpoint(sdk, http, "/chat/completions", self.failure)
-        return sdk
+        return openai.AsyncOpenAI, openai.DefaultAioHttpClient
 
     def fields(self, request: Request, limit: int, dialect: Dialect) -> dict[str, dict[str, Any]]:
         # Some compatible servers silently ignore the newer name, so they get the older one until they complain.
