@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-_FEW_ROWS = range(8, 257)
+_FEW_ROWS = range(4, 257)
 
 
 class _WeightsFirst(nn.Linear):

@@ -36,15 +36,19 @@ class HFModel(Checkpoint, LocalModel):
         import torch
 
         from harness_hf.codec import Codec
+        from harness_hf.linear import put_weights_first
         from harness_hf.plain import PlainEngine
+        from harness_hf.seq2seq import Seq2SeqEngine
         from harness_hf.tree import tree_engine
 
         options = self.options
         model, tokenizer = self._from_pretrained()
+        put_weights_first(model)
         self._codec = Codec(tokenizer, model, options.max_length)
         with torch.inference_mode():
             fast = options.share_prefixes and tree_engine(model, self._codec, options.batch_size, options.cache_tokens)
-        self.engine = fast or PlainEngine(model, self._codec, options.batch_size)
+        plain = Seq2SeqEngine if model.config.is_encoder_decoder else PlainEngine
+        self.engine = fast or plain(model, self._codec, options.batch_size)
         say(f"  {self.dtype} on {model.device}, {'sharing prefixes' if fast else 'in plain batches'}")
 
     def unload(self) -> None:

@@ -1,9 +1,11 @@
-"""Runs any architecture through the library's own `generate` and forward pass, in padded batches."""
+"""Runs any causal model through the library's own `generate` and forward pass, in padded batches."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
+from transformers import GenerationConfig
 
 from harness_hf.codec import Codec
 from harness_hf.rows import Row, choose_tokens
@@ -12,11 +14,16 @@ _POOL = 4  # batches' worth of rows to sort by length
 
 
 class PlainEngine:
+    default_batch_size = 16
+
     def __init__(self, model: Any, codec: Codec, batch_size: int | None) -> None:
         self._model, self._codec = model, codec
         # A recurrent layer carries padding into its state, so such a model gets one row at a time.
-        self._batch_size = batch_size or 16 if _masks_padding(model) else 1
+        self._batch_size = batch_size or self.default_batch_size if _masks_padding(model) else 1
         self._waiting: list[Row] = []
+        # The checkpoint's own sampling defaults, such as a repetition penalty, are not the task's protocol.
+        start = model.generation_config.decoder_start_token_id
+        model.generation_config = GenerationConfig(decoder_start_token_id=start, pad_token_id=0)
 
     def room(self) -> int:
         return 0 if self._waiting else _POOL * self._batch_size
@@ -38,7 +45,19 @@ class PlainEngine:
         self._waiting = [row for row in self._waiting if row not in batch]
         return batch
 
-    def _padded(self, rows: list[list[int]], left: bool) -> dict[str, Tensor]:
+    def _generate(self, rows: list[Row]) -> None:
+        self._extend(rows, self._padded([row.prompt for row in rows], left=True), until_finished=len(rows))
+
+    def _continuations(self, rows: list[Row]) -> Callable[[tuple[int, ...]], Tensor]:
+        """A function from some tokens to each row's logits after its prompt, and then after each of those tokens."""
+
+        def logits_along(stem: tuple[int, ...]) -> Tensor:
+            logits = self._model(**self._padded([[*row.prompt, *stem] for row in rows])).logits
+            return torch.stack([logits[at, len(row.prompt) - 1 :][: len(stem) + 1] for at, row in enumerate(rows)])
+
+        return logits_along
+
+    def _padded(self, rows: list[list[int]], left: bool = False) -> dict[str, Tensor]:
         width = max(map(len, rows))
 
         def pad(row: list[int]) -> list[int]:
@@ -48,9 +67,8 @@ class PlainEngine:
         device = self._model.device
         return {"input_ids": torch.tensor(ids, device=device), "attention_mask": torch.tensor(mask, device=device)}
 
-    def _generate(self, rows: list[Row]) -> None:
-        from transformers import GenerationConfig
-
+    def _extend(self, rows: list[Row], inputs: dict[str, Any], until_finished: int) -> list[Row]:
+        """Generate until so many rows are finished, and return the others."""
         finished = [False] * len(rows)
 
         def choose(_: Tensor, logits: Tensor) -> Tensor:
@@ -62,37 +80,19 @@ class PlainEngine:
             )
 
         def is_done(ids: Tensor, *_: Any, **__: Any) -> Tensor:
-            return torch.tensor(finished, device=ids.device)
+            return torch.full((len(rows),), sum(finished) >= until_finished, device=ids.device)
 
-        # The checkpoint's own sampling defaults, such as a repetition penalty, are not the task's protocol.
-        start = self._model.generation_config.decoder_start_token_id
-        self._model.generation_config = GenerationConfig(decoder_start_token_id=start, pad_token_id=0)
-        inputs = self._padded([row.prompt for row in rows], left=not self._model.config.is_encoder_decoder)
-        limit = max(row.limit for row in rows)
+        limit = max(row.limit - len(row.output) for row in rows)
         self._model.generate(**inputs, max_new_tokens=limit, logits_processor=[choose], stopping_criteria=[is_done])
+        return [row for row, done in zip(rows, finished, strict=True) if not done]
 
     def _score(self, rows: list[Row]) -> None:
-        model, encoded = self._model, None
-        if model.config.is_encoder_decoder:
-            inputs = self._padded([row.prompt for row in rows], left=False)
-            encoded = {"encoder_outputs": model.get_encoder()(**inputs), "attention_mask": inputs["attention_mask"]}
+        logits_along = self._continuations(rows)
         # One pass over a label serves every label whose tokens but the last begin it.
-        stems = sorted({tuple(choice[:-1]) for choice in rows[0].choices}, key=len, reverse=True)
         passes: dict[tuple[int, ...], Tensor] = {}
-        for stem in stems:
-            if longer := next((other for other in passes if other[: len(stem)] == stem), None):
-                passes[stem] = passes[longer]
-            elif encoded:
-                ids = torch.tensor(
-                    [[model.generation_config.decoder_start_token_id, *stem]] * len(rows), device=model.device
-                )
-                passes[stem] = model(**encoded, decoder_input_ids=ids).logits.float().log_softmax(-1)
-            else:
-                logits = model(**self._padded([[*row.prompt, *stem] for row in rows], left=False)).logits
-                ends = [
-                    logits[index, len(row.prompt) - 1 : len(row.prompt) + len(stem)] for index, row in enumerate(rows)
-                ]
-                passes[stem] = torch.stack(ends).float().log_softmax(-1)
+        for stem in sorted({tuple(choice[:-1]) for choice in rows[0].choices}, key=len, reverse=True):
+            longer = next((other for other in passes if other[: len(stem)] == stem), None)
+            passes[stem] = passes[longer] if longer else logits_along(stem).float().log_softmax(-1)
         columns = [passes[tuple(choice[:-1])][:, range(len(choice)), choice].sum(-1) for choice in rows[0].choices]
         for row, scores in zip(rows, torch.stack(columns, -1).tolist(), strict=True):
             row.scores = scores

@@ -10,7 +10,6 @@ from torch import Tensor
 from harness import HarnessError
 from harness_hf.attention import NAME, Packing, Pool, Span, tree_attention
 from harness_hf.codec import Codec
-from harness_hf.linear import put_weights_first
 from harness_hf.prefixes import PrefixTree
 from harness_hf.rows import Row, choose_tokens
 
@@ -80,7 +79,6 @@ def tree_engine(model: Any, codec: Codec, batch_size: int | None, cache_tokens: 
         ).float()
         tolerance = 1e-3 if model.dtype == torch.float32 else 0.1
         if pool.bytes_per_token and (found - expected).norm() <= tolerance * expected.norm():
-            put_weights_first(model)
             return TreeEngine(model, codec, batch_size, cache_tokens, pool.bytes_per_token)
     except Exception:  # whatever the architecture trips over, the library's own path still serves it
         pass

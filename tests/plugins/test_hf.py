@@ -93,6 +93,12 @@ def test_texts_do_not_depend_on_batch_size_order_memory_or_engine(tiny, temperat
         assert answers(loaded(tiny("llama"), **options), random.Random(1).sample(asked, len(asked))) == expected
 
 
+@pytest.mark.parametrize("name", ["t5", "sliding"])
+def test_rows_that_end_at_different_times_get_the_texts_that_they_would_alone(tiny, name):
+    asked = [replace(each, settings=Settings(1.0, 2 + 3 * at)) for at, each in enumerate(requests())]
+    assert answers(loaded(tiny(name)), asked) == answers(loaded(tiny(name), batch_size=1), asked)
+
+
 def test_the_seed_decides_a_sampled_text(tiny):
     first = requests(1.0)[4]
     found = answers(loaded(tiny("llama")), [replace(first, seed=seed % 5, key=str(seed)) for seed in range(10)])
