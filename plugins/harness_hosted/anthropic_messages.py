@@ -4,17 +4,15 @@ from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
 from harness import Reply, Request, Usage
-from harness_hosted.base import Answer, answer_schema, split_system
+from harness_hosted.access import Provider
+from harness_hosted.base import Answer, Parts, answer_schema, split_system
 from harness_hosted.batching import HostedBatches, Item
 from harness_hosted.dialect import Dialect
 
 
 class Anthropic(HostedBatches):
-    provider = "anthropic"
-    default_url = "https://api.anthropic.com"
+    provider = Provider("anthropic", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",))
     chat_path = "/v1/messages"
-    url_variable = "ANTHROPIC_BASE_URL"
-    key_variables = ("ANTHROPIC_API_KEY",)
     stop_thinking = ({"thinking": {"type": "disabled"}}, {"thinking": {"type": "between_tools"}})
     lessen_thinking = ({"output_config": {"effort": "low"}},)
 
@@ -23,7 +21,7 @@ class Anthropic(HostedBatches):
 
         return anthropic.AsyncAnthropic, anthropic.DefaultAioHttpClient
 
-    def fields(self, request: Request, limit: int, dialect: Dialect) -> dict[str, dict[str, Any]]:
+    def fields(self, request: Request, limit: int, dialect: Dialect) -> Parts:
         return {
             "max_tokens": {"max_tokens": limit},
             "temperature": {"temperature": request.settings.temperature},

@@ -22,11 +22,11 @@ class HostedBatches(Hosted, BatchModel):
         """The SDK's asynchronous client, and its HTTP client."""
         raise NotImplementedError
 
-    def connect(self, key: str, headers: dict[str, str], query: dict[str, str]) -> Any:
+    def connect(self, key: str) -> Any:
         client_class, http_class = self.sdk_classes()
         http = http_class()
-        settings = {"default_headers": headers, "default_query": query, "http_client": http}
-        sdk = client_class(api_key=key, base_url=self.url, max_retries=0, timeout=None, **settings)
+        settings = {"default_headers": self.access.headers, "default_query": self.access.query, "http_client": http}
+        sdk = client_class(api_key=key, base_url=self.access.url, max_retries=0, timeout=None, **settings)
         self.endpoint = Endpoint(sdk, http, self.chat_path, self.failure)
         return sdk
 
@@ -66,8 +66,8 @@ class HostedBatches(Hosted, BatchModel):
             try:
                 if status != 200:
                     raise self.failure(status, body, {})
-                if key in requests:
-                    replies[key] = self.finished(self.read(body), requests[key], dialect)
+                if request := requests.get(key):
+                    replies[key] = self.finished(self.read(body), request, dialect, self.parts(request, dialect))
             except Blocked as refusal:
                 replies[key] = Reply(status="refused", error=str(refusal), usage=Usage())
             except Exception as error:

@@ -3,29 +3,32 @@
 from typing import Any
 
 from harness import Reply, Request, Usage
-from harness_hosted.base import Answer, Hosted, answer_schema, split_system
+from harness_hosted.access import Provider
+from harness_hosted.base import Answer, Hosted, Parts, answer_schema, split_system
 from harness_hosted.dialect import Dialect
 
 _ENDINGS = (None, "STOP", "MAX_TOKENS", "FINISH_REASON_UNSPECIFIED")
 
 
 class Gemini(Hosted):
-    provider = "google"
-    default_url = "https://generativelanguage.googleapis.com"
-    url_variable = "GOOGLE_GEMINI_BASE_URL"
-    key_variables = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
+    provider = Provider(
+        "google",
+        "https://generativelanguage.googleapis.com",
+        "GOOGLE_GEMINI_BASE_URL",
+        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+    )
     stop_thinking = ({"thinking_config": {"thinking_level": "MINIMAL"}}, {"thinking_config": {"thinking_budget": 0}})
     lessen_thinking = ({"thinking_config": {"thinking_level": "LOW"}}, {"thinking_config": {"thinking_budget": 128}})
 
-    def connect(self, key: str, headers: dict[str, str], query: dict[str, str]) -> Any:
+    def connect(self, key: str) -> Any:
         from google import genai
 
-        options = genai.types.HttpOptions(base_url=self.url, headers=headers)
+        options = genai.types.HttpOptions(base_url=self.access.url, headers=dict(self.access.headers))
         # The synchronous client closes the connection when it is collected, so it is kept.
-        self._sdk = genai.Client(api_key=query.get("key", key), vertexai=False, http_options=options)
+        self._sdk = genai.Client(api_key=self.access.query.get("key", key), vertexai=False, http_options=options)
         return self._sdk.aio
 
-    def fields(self, request: Request, limit: int, dialect: Dialect) -> dict[str, dict[str, Any]]:
+    def fields(self, request: Request, limit: int, dialect: Dialect) -> Parts:
         return {
             "max_tokens": {"max_output_tokens": limit},
             "temperature": {"temperature": request.settings.temperature},
@@ -70,8 +73,8 @@ class Gemini(Hosted):
             reply.status, reply.error = "refused", str(blocked or reason)
         return Answer(reply, bool(thoughts) or any(part.thought for part in parts))
 
-    def finished(self, answer: Answer, request: Request, dialect: Dialect) -> Reply:
-        reply = super().finished(answer, request, dialect)
+    def finished(self, answer: Answer, request: Request, dialect: Dialect, parts: Parts) -> Reply:
+        reply = super().finished(answer, request, dialect, parts)
         # The API gives no sign of ignoring a temperature. The models known to do so are among those with levels.
         if "thinking_level" in (reply.sent or {}).get("thinking_config", {}):
             reply.deviations = [*reply.deviations, "it may ignore temperature, as recent Gemini models do"]

@@ -6,17 +6,15 @@ from typing import Any
 
 from harness import Reply, Request, Usage
 from harness.model import BatchGone
-from harness_hosted.base import Answer, answer_schema
+from harness_hosted.access import Provider
+from harness_hosted.base import Answer, Parts, answer_schema
 from harness_hosted.batching import HostedBatches, Item
 from harness_hosted.dialect import Dialect
 
 
 class OpenAI(HostedBatches):
-    provider = "openai"
-    default_url = "https://api.openai.com/v1"
+    provider = Provider("openai", "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
     chat_path = "/chat/completions"
-    url_variable = "OPENAI_BASE_URL"
-    key_variables = ("OPENAI_API_KEY",)
     stop_thinking = (
         {"reasoning_effort": "none"},
         {"thinking": {"type": "disabled"}},
@@ -30,9 +28,9 @@ class OpenAI(HostedBatches):
 
         return openai.AsyncOpenAI, openai.DefaultAioHttpClient
 
-    def fields(self, request: Request, limit: int, dialect: Dialect) -> dict[str, dict[str, Any]]:
+    def fields(self, request: Request, limit: int, dialect: Dialect) -> Parts:
         # Some compatible servers silently ignore the newer name, so they get the older one until they complain.
-        newer = (self.url == self.default_url) != ("max_tokens" in dialect.dropped)
+        newer = self.access.is_official != ("max_tokens" in dialect.dropped)
         schema = {"name": "answer", "strict": True, "schema": answer_schema(request.choices)}
         return {
             "max_tokens": {"max_completion_tokens" if newer else "max_tokens": limit},
