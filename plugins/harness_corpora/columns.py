@@ -1,0 +1,57 @@
+"""Says which column of a user's table holds the text, the speaker, the label and the ids."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from harness import HarnessError
+from harness.errors import unknown
+
+# Each role, and the column names that need no map. The first is the paper's.
+_ROLES = {
+    "text": ("Utterance", "text", "utterances", "turns", "dialog"),
+    "speaker": ("Speaker", "speakers"),
+    "label": ("Emotion", "label", "emotions", "labels"),
+    "dialogue": ("Dialogue_ID", "conversation_id", "dialog_id"),
+    "turn": ("Utterance_ID", "turn_id", "turn"),
+    "split": ("Split", "Set"),
+    "source": ("dataset",),
+}
+
+
+class Columns:
+    """Finds the column for each role, whatever its letter case, spaces or underscores."""
+
+    def __init__(self, given: Mapping[str, str], source: str) -> None:
+        if wrong := [role for role in given if role not in _ROLES]:
+            raise HarnessError(f"{source}: columns: {unknown('role', wrong[0], _ROLES)}")
+        self.given, self.source = given, source
+        taken = set(map(_squeezed, given.values()))
+        self._wanted = {
+            role: [_squeezed(given[role])]
+            if role in given
+            else [each for each in map(_squeezed, names) if each not in taken]
+            for role, names in _ROLES.items()
+        }
+
+    def find(self, header: Sequence[Any]) -> dict[str, str]:
+        present = {_squeezed(str(cell)): cell for cell in header}
+        found = {
+            role: next((present[each] for each in names if each in present), None)
+            for role, names in self._wanted.items()
+        }
+        return {role: column for role, column in found.items() if column is not None}
+
+    def require(self, header: Sequence[str]) -> dict[str, str]:
+        found = self.find(header)
+        for role in ("text", *self.given):
+            if role not in found:
+                problem = unknown("column", self.given.get(role, _ROLES[role][0]), {*header} - {"", *found.values()})
+                raise HarnessError(
+                    f"{self.source}: {problem} Say which column holds the {role} with `columns: {{{role}: NAME}}`"
+                )
+        return found
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower())
