@@ -155,3 +155,14 @@ def tree_attention(
             attended.unflatten(2, (-1, height)).permute(0, 3, 1, 2, 4).reshape(bucket.tiles * height, heads, -1)
         )
     return torch.cat(outputs).index_select(0, packing.order.to(device))[None], None
+
+
+def packed_forward(model: Any, spans: list[Span], pool: Pool, wanted: list[int], bucket_keys: int) -> Tensor:
+    """The logits at the `wanted` places of the packed row."""
+    packing = Packing(spans, pool, model.device, model.dtype, bucket_keys)
+    keep = torch.tensor(wanted, device=model.device)
+    output = model(
+        input_ids=packing.tokens, position_ids=packing.positions, use_cache=False, logits_to_keep=keep, packing=packing
+    )
+    logits: Tensor = output.logits[0]
+    return logits

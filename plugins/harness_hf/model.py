@@ -38,8 +38,8 @@ class HFModel(Checkpoint, LocalModel):
         from harness_hf.codec import Codec
         from harness_hf.linear import put_weights_first
         from harness_hf.plain import PlainEngine
+        from harness_hf.probe import tree_engine
         from harness_hf.seq2seq import Seq2SeqEngine
-        from harness_hf.tree import tree_engine
 
         options = self.options
         model, tokenizer = self._from_pretrained()

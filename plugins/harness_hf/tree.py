@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from harness import HarnessError
-from harness_hf.attention import NAME, Packing, Pool, Span, tree_attention
+from harness_hf.attention import Pool, Span, packed_forward
 from harness_hf.codec import Codec
 from harness_hf.prefixes import PrefixTree
 from harness_hf.rows import Row, choose_tokens
@@ -51,49 +51,6 @@ class _Pass:
             self.offsets |= {slot: self.size + at for at, slot in enumerate(path[start:])}
             self.spans.append(Span(path, tokens[start - len(path) :]))
             self.size += len(path) - start
-
-
-def tree_engine(model: Any, codec: Codec, batch_size: int | None, cache_tokens: int | None) -> "TreeEngine | None":
-    """The engine, if it gives this model's own logits; otherwise the model is left as it was."""
-    from transformers import AttentionInterface
-
-    config = model.config
-    kinds = set(
-        getattr(config, "layer_types", None)
-        or ["sliding" if getattr(config, "sliding_window", None) else "full_attention"]
-    )
-    # These two rescale every position by the length of the longest sequence in the batch.
-    rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
-    built_in = type(model).__module__.startswith("transformers.models.")
-    if config.is_encoder_decoder or kinds != {"full_attention"} or rope in ("dynamic", "longrope") or not built_in:
-        return None
-    prompts = [[5, 6, 7, 8, 9], [5, 6, 10, 11]]
-    expected = torch.stack([model(torch.tensor([each], device=model.device)).logits[0, -1] for each in prompts]).float()
-    AttentionInterface.register(NAME, tree_attention)
-    original, pool = config._attn_implementation, Pool(16)
-    try:
-        model.set_attn_implementation(NAME)
-        _forward(model, [Span([1, 2], [5, 6])], pool, [0], 64)
-        found = _forward(
-            model, [Span([1, 2, 3, 4, 5], [7, 8, 9]), Span([1, 2, 6, 7], [10, 11])], pool, [2, 4], 64
-        ).float()
-        tolerance = 1e-3 if model.dtype == torch.float32 else 0.1
-        if pool.bytes_per_token and (found - expected).norm() <= tolerance * expected.norm():
-            return TreeEngine(model, codec, batch_size, cache_tokens, pool.bytes_per_token)
-    except Exception:  # whatever the architecture trips over, the library's own path still serves it
-        pass
-    model.set_attn_implementation(original)
-    return None
-
-
-def _forward(model: Any, spans: list[Span], pool: Pool, wanted: list[int], bucket_keys: int) -> Tensor:
-    packing = Packing(spans, pool, model.device, model.dtype, bucket_keys)
-    keep = torch.tensor(wanted, device=model.device)
-    output = model(
-        input_ids=packing.tokens, position_ids=packing.positions, use_cache=False, logits_to_keep=keep, packing=packing
-    )
-    logits: Tensor = output.logits[0]
-    return logits
 
 
 class TreeEngine:
@@ -186,7 +143,7 @@ class TreeEngine:
             for path in paths
             for slot in path[len(row.prompt) - 1 :]
         }
-        logits = _forward(self._model, work.spans, self._pool, [*generating, *scoring], self._bucket_keys)
+        logits = packed_forward(self._model, work.spans, self._pool, [*generating, *scoring], self._bucket_keys)
         rows = [each.row for each in self._running]
         tokens = [
             token

@@ -117,7 +117,7 @@ def test_a_shared_prefix_is_computed_once_across_calls(tiny):
 
 def test_running_out_of_memory_shrinks_the_batch_and_changes_no_text(tiny, monkeypatch):
     expected = answers(loaded(tiny("llama")), requests(0.7))
-    model, forward, refused = loaded(tiny("llama")), tree._forward, []
+    model, forward, refused = loaded(tiny("llama")), tree.packed_forward, []
 
     def limited(network, spans, pool, wanted, keys):
         if len(wanted) > 3:
@@ -125,7 +125,7 @@ def test_running_out_of_memory_shrinks_the_batch_and_changes_no_text(tiny, monke
             raise torch.OutOfMemoryError
         return forward(network, spans, pool, wanted, keys)
 
-    monkeypatch.setattr(tree, "_forward", limited)
+    monkeypatch.setattr(tree, "packed_forward", limited)
     assert answers(model, requests(0.7)) == expected
     assert refused
 
