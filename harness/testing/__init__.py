@@ -1,57 +1,46 @@
 """A conformance check for each kind of plugin. Each takes the name or SPEC, and raises if the contract is broken."""
 
 import math
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from harness.data.corpus import Corpus, Dialogue, Sample, Turn
+from harness.data.corpus import Corpus, Sample
 from harness.data.files import Files
 from harness.data.loading import corpus_loader
-from harness.interfaces import Appraiser, Evaluator, Prediction, Utterance
-from harness.model import Again, LocalModel, Model, Reply, Request, Settings, TooLong
+from harness.interfaces import Appraiser, Evaluator, Prediction, Source, Utterance
+from harness.model import LocalModel, Model, Reply, Request, Settings
 from harness.registry import Registry
 from harness.run.answers import settle
 from harness.run.backends import Backends
-from harness.run.loop import run_coroutine
 from harness.scoring.metric import get_metric
-from harness.scoring.records import Records
-from harness.sheets import SampleRow, TaskSheet
 from harness.spec import Spec
 from harness.tasks.catalog import Catalog
 from harness.tasks.dataset import Dataset
 from harness.tasks.task import Task
 from harness.tasks.validation import validate_task
+from harness.testing.calling import answers_of
+from harness.testing.specimens import LABELS, TEXTS, invented_corpus, random_records
 
 Paths = Iterable[str | Path]
-_TEXTS = ("We won!", "I am not sure what to say about {{ that }}, or about the rest of it.", "Où est\n\nla gare ? 🙂")
-_LABELS = ("up", "flat", "down")
 
 
 def check_model(spec: str, include_path: Paths = ()) -> None:
     """Makes two real calls: one for a text, one for a choice."""
     model = Backends(Registry(include_path), {}).construct(Spec.parse(spec))
-    _require(isinstance(model, Model | LocalModel), f"{spec} is not a model")
+    assert isinstance(model, Model | LocalModel), f"{spec} is not a model"
     _require(model.identity() == model.identity(), "identity() must be stable, or nothing is ever found in the store")
     requests = [
-        Request([{"role": "user", "content": f"A: {_TEXTS[2]}\nWhat does B say?"}], Settings(0.7, 24), 1, key="text"),
+        Request([{"role": "user", "content": f"A: {TEXTS[2]}\nWhat does B say?"}], Settings(0.7, 24), 1, key="text"),
         Request(
             [{"role": "user", "content": "Is the sky up or down? Answer with one label only."}],
-            choices=_LABELS,
+            choices=LABELS,
             key="choice",
         ),
     ]
-    model.load()
-    try:
-        answers = (
-            _local_answers(model, requests)
-            if isinstance(model, LocalModel)
-            else run_coroutine(_answers(model, requests))
-        )
-    finally:
-        model.unload()
+    answers = answers_of(model, requests)
     for request in requests:
         answer = answers[request.key]
         _require(isinstance(answer, Reply | str), f"an answer must be a str or a Reply, not {type(answer).__name__}")
@@ -63,10 +52,10 @@ def check_model(spec: str, include_path: Paths = ()) -> None:
 def check_evaluator(spec: str, include_path: Paths = (), corpus: Corpus | None = None) -> None:
     evaluator = Backends(Registry(include_path), {}).construct(Spec.parse(spec))
     assert isinstance(evaluator, Evaluator), f"{spec} is not an evaluator"
-    evaluator.corpus = corpus or _corpus()
+    evaluator.corpus = corpus or invented_corpus()
     evaluator.labels = dict.fromkeys(evaluator.corpus.labels, "")
     _require(not evaluator.unsuitable(), f"pass a corpus that suits it: {evaluator.unsuitable()}")
-    utterances = [Utterance(text, "A", [("B", "Well?")], "0") for text in _TEXTS]
+    utterances = [Utterance(text, "A", [("B", "Well?")], "0") for text in TEXTS]
     evaluator.load()
     labels = list(evaluator.classify(utterances))
     _require(len(labels) == len(utterances), "there must be one label per utterance")
@@ -82,9 +71,9 @@ def check_appraiser(spec: str, include_path: Paths = ()) -> None:
     assert isinstance(appraiser, Appraiser), f"{spec} is not an appraiser"
     wanted = [set(rated) for task in Catalog(registry).tasks.values() if (rated := task.values.get("ratings"))]
     appraiser.load()
-    found = appraiser.appraise(_TEXTS)
-    _require(len(found) == len(_TEXTS), "there must be one appraisal per text")
-    for text, each in zip(_TEXTS, found, strict=True):
+    found = appraiser.appraise(TEXTS)
+    _require(len(found) == len(TEXTS), "there must be one appraisal per text")
+    for text, each in zip(TEXTS, found, strict=True):
         _require(any(names <= each.ratings.keys() for names in wanted), "its ratings cover the dimensions of no task")
         alone = appraiser.appraise([text])[0].ratings
         same = all(math.isclose(value, alone[name], abs_tol=0.05) for name, value in each.ratings.items())
@@ -106,9 +95,9 @@ def check_corpus(name: str, include_path: Paths = (), data_dir: str | Path | Non
 
 
 def check_selector(name: str, include_path: Paths = ()) -> None:
-    selector, corpus = Registry(include_path).get("selector", name), _corpus()
+    selector, corpus = Registry(include_path).get("selector", name), invented_corpus()
     ids = [sample.id for sample in selector(corpus)]
-    known = {Sample(each, index).id for each in corpus.dialogues for index in range(len(each.turns))}
+    known = _sample_ids(corpus)
     _require(
         bool(ids) and set(ids) <= known and len(set(ids)) == len(ids), "it must give turns of the corpus, each once"
     )
@@ -116,7 +105,7 @@ def check_selector(name: str, include_path: Paths = ()) -> None:
 
 
 def check_metric(name: str, include_path: Paths = ()) -> None:
-    metric, records = get_metric(Registry(include_path), name), _records()
+    metric, records = get_metric(Registry(include_path), name), random_records()
     if metric.paired:
         records = records.paired("speaker")
     weights = np.ones((2, records.cluster_count))
@@ -132,13 +121,23 @@ def check_metric(name: str, include_path: Paths = ()) -> None:
 
 def check_baseline(name: str, task: str, include_path: Paths = (), data_dir: str | Path | None = None) -> None:
     registry = Registry(include_path)
-    built = Task(Catalog(registry).tasks[task], registry)
+    built = _task(registry, task)
     corpus, baseline = built.load_corpus(Files(data_dir)), registry.get("baseline", name)
     few, more = (list(baseline(Dataset(built, corpus, limit, 0))) for limit in (2, 8))
     _require(
         len(few) == 2 and all(isinstance(each, Prediction) for each in few), "it must give one Prediction per sample"
     )
     _require(few == more[:2], "a prediction must not depend on the limit")
+
+
+def check_source(name: str, task: str, include_path: Paths = (), data_dir: str | Path | None = None) -> None:
+    registry = Registry(include_path)
+    source, corpus = registry.get("source", name), _task(registry, task).load_corpus(Files(data_dir))
+    _require(isinstance(source, Source), "it must be a harness.Source")
+    texts = source.load(Files(data_dir), corpus)
+    _require(bool(texts) and texts.keys() <= _sample_ids(corpus), "its keys must be ids of the corpus's samples")
+    _require(all(isinstance(text, str) for text in texts.values()), "it must give texts")
+    _require(texts == source.load(Files(data_dir), corpus), "two loads must give the same texts")
 
 
 def check_task(name: str, include_path: Paths = ()) -> None:
@@ -148,75 +147,14 @@ def check_task(name: str, include_path: Paths = ()) -> None:
         validate_task(catalog.tasks[each], registry)
 
 
+def _task(registry: Registry, name: str) -> Task:
+    return Task(Catalog(registry).tasks[name], registry)
+
+
+def _sample_ids(corpus: Corpus) -> set[str]:
+    return {Sample(each, index).id for each in corpus.dialogues for index in range(len(each.turns))}
+
+
 def _require(holds: bool, rule: str) -> None:
     if not holds:
         raise AssertionError(rule)
-
-
-def _local_answers(model: LocalModel, requests: Sequence[Request]) -> dict[str, Any]:
-    answers: dict[str, Reply | str | TooLong] = {}
-    waiting = list(requests)
-    for _ in range(1000):
-        room = model.room()
-        answers |= model.step(waiting[:room])
-        del waiting[:room]
-        if len(answers) == len(requests):
-            return answers
-    raise AssertionError("step() never returned every request")
-
-
-async def _answers(model: Any, requests: Sequence[Request]) -> dict[str, Any]:
-    try:
-        return {request.key: await _answer(model, request) for request in requests}
-    finally:
-        await model.close()
-
-
-async def _answer(model: Model, request: Request) -> Any:
-    try:
-        answer = model.generate(request)
-        return await answer if isinstance(answer, Awaitable) else answer
-    except Again:
-        return await _answer(model, request)
-
-
-def _corpus() -> Corpus:
-    labels = [*_LABELS, "other"]
-    dialogues = [
-        Dialogue(
-            str(number),
-            [Turn("AB"[at % 2], f"{labels[(number + at) % 4]} {number}", labels[(number + at) % 4]) for at in range(8)],
-        )
-        for number in range(140)
-    ]
-    return Corpus(dialogues, labels)
-
-
-def _records() -> Records:
-    size, chance = 120, np.random.default_rng(0)
-    names = [str(number) for number in range(size)]
-    task = TaskSheet(
-        id="", protocol="", name="check", labels=list(_LABELS), valence=dict(zip(_LABELS, (1, 0, -1), strict=True)),
-        dimensions=["one", "two"], conditions={}, repeats=1, scored=names,
-        samples=dict.fromkeys(names, SampleRow("0", 0, "0", None, None, None, None)),
-        dialogues={"0": [("A", _TEXTS[0])]},
-        metrics=[], judge_metrics=[], rank_metric="", hypotheses={}, published=[], notes=[], provenance={},
-    )  # fmt: skip
-    gold, predicted, previous, adjacent = chance.integers(len(_LABELS), size=(4, size))
-    ratings, gold_ratings, context = chance.uniform(1, 5, (3, size, 2))
-    texts, samples = chance.choice(np.array(_TEXTS, dtype=object), size), np.arange(size)
-    return Records(
-        task,
-        _LABELS,
-        12,
-        samples,
-        samples % 12,
-        gold,
-        predicted,
-        previous,
-        adjacent,
-        texts,
-        ratings,
-        gold_ratings,
-        context,
-    )

@@ -11,7 +11,7 @@ from harness import Files, HarnessError, Registry, Sample
 from harness.data.loading import corpus_loader
 from harness.data.shifts import shifts
 from harness.data.summary import corpus_stats
-from harness.testing import check_corpus
+from harness.testing import check_corpus, check_source
 from harness_corpora.released import released_rows
 from helpers import one
 
@@ -236,6 +236,7 @@ def test_the_real_corpora_give_the_published_counts_and_the_authors_flags(
         == adjacent
     )
     assert one(rows, model="baseline:majority", metric="accuracy")["value"] == pytest.approx(neutral, abs=5e-4)
+    check_source("gpt4o_expectations", name, data_dir=data_dir)
     server.asked.clear()
     results = run(tasks=name, data_dir=data_dir, limit=5, stage_from={"q1": "gpt4o_expectations"})
     assert sum(asked.model == "m" for asked in server.asked) == 20
