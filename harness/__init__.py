@@ -16,9 +16,10 @@ if TYPE_CHECKING:
     from harness.model import LocalModel, Model, Price, Reply, Request, Settings, Usage
     from harness.options import Options
     from harness.registry import Registry
-    from harness.results import Results, load
+    from harness.results import Results
     from harness.scoring.metric import Metric
     from harness.scoring.records import Record, Records
+    from harness.stored import load
 
 _HOMES = {
     "data.corpus": "Corpus Dialogue Sample Turn",
@@ -28,9 +29,10 @@ _HOMES = {
     "model": "LocalModel Model Price Reply Request Settings Usage",
     "options": "Options",
     "registry": "Registry",
-    "results": "Results load",
+    "results": "Results",
     "scoring.metric": "Metric",
     "scoring.records": "Record Records",
+    "stored": "load",
 }
 
 __all__ = [

@@ -1,12 +1,13 @@
 """`evaluate`: what `affect-eval run` does."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from harness.collector import rare_collections
 from harness.console import say
 from harness.errors import HarnessError
 from harness.model import LocalModel, Model
@@ -25,11 +26,11 @@ from harness.run.work import Work
 from harness.sheets import Sheet
 from harness.store import FILE_NAME, Store
 from harness.tasks.catalog import Catalog
-from harness.yamlfile import read_yaml
 
 _DEFAULT_RUN = "_run.yaml"
 
 
+@rare_collections()
 def evaluate(
     model: str | Sequence[str] | None = None,
     tasks: str | Sequence[str] | None = None,
@@ -42,11 +43,9 @@ def evaluate(
     `settings` are the long flags of `affect-eval run`, such as `judge`, `limit`, `output_path` and `data_dir`.
     What stopped short is in `Results.problems`; `HarnessError` is raised only if nothing could be started.
     """
-    given = {"model": model, "tasks": tasks, **settings}
-    registry = Registry(read_config(config, given, {}).include_path)
-    for problem in registry.problems:
-        say(f"Warning: {problem}")
-    run = read_config(config, given, _default_run(registry))
+    run = read_config(config, {"model": model, "tasks": tasks, **settings})
+    registry = Registry(run.include_path).warn()
+    run = _with_defaults(run, registry)
     results = run_tasks(run, registry, Catalog(registry))
     if not run.dry_run:
         results.save(run.output_path)
@@ -78,9 +77,10 @@ def run_tasks(run: RunConfig, registry: Registry, catalog: Catalog, keep_sheets:
     )
 
 
-def _default_run(registry: Registry) -> Mapping[str, Any]:
-    files = [folder / _DEFAULT_RUN for folder in registry.task_folders]
-    return next((read_yaml(path).values for path in files if path.is_file()), {})
+def _with_defaults(run: RunConfig, registry: Registry) -> RunConfig:
+    files = (path for folder in registry.task_folders if (path := folder / _DEFAULT_RUN).is_file())
+    given = {name: getattr(run, name) for name in run.model_fields_set}
+    return read_config(next(files, None), {}).model_copy(update=given)
 
 
 def _check_backends(run: RunConfig, cells: Sequence[Cell]) -> None:

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 import pluggy
 
 from harness import hooks
+from harness.console import say
 from harness.errors import HarnessError, describe, unknown
 from harness.hashing import digest
 
@@ -69,6 +70,18 @@ class Registry:
         """Offer every template under `folder`."""
         self.template_folders.append(folder)
 
+    def warn(self) -> Self:
+        """Say which plugins are broken or hidden."""
+        for problem in self.problems:
+            say(f"Warning: {problem}")
+        return self
+
+    def unknown(self, what: str, name: str, known: Iterable[str]) -> str:
+        """Word a failed look-up of something that a user may have written, and forgotten to include."""
+        problem = unknown(what, name, known)
+        misspelt = problem.endswith("?")
+        return problem if misspelt or self.include_paths else f"{problem} For one of your own, add --include_path DIR."
+
     def entries(self, kind: str) -> dict[str, Entry]:
         return self._entries[kind]
 
@@ -76,7 +89,7 @@ class Registry:
         """Import and return a plugin."""
         entry = self._entries[kind].get(name)
         if entry is None:
-            raise HarnessError(unknown(kind, name, self._entries[kind]))
+            raise HarnessError(self.unknown(kind, name, self._entries[kind]))
         if not isinstance(entry.target, str):
             return entry.target
         try:

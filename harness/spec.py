@@ -1,7 +1,7 @@
-"""Parses `plugin:name,key=value,...`, the way that models and judges are named."""
+"""Parses `plugin:name,key=value,...`, the way that models and judges are named, and other comma lists."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +35,11 @@ class Spec:
         """The SPEC with only the `shown` options, safe to print and store."""
         pairs = [f"{key}={value}" for key, value in sorted((shown or {}).items()) if not is_secret(key)]
         return without_credentials(",".join([f"{self.plugin}:{self.name}" if self.name else self.plugin, *pairs]))
+
+
+def split_names(given: Iterable[object]) -> list[str]:
+    """From a repeated option whose values may also hold commas."""
+    return [name.strip() for each in given for name in str(each).split(",") if name.strip()]
 
 
 def is_secret(option: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.board import notes
 from harness.board.groups import Group, comparable_groups, deciding, matched
-from harness.board.overview import total_cost
+from harness.board.spending import total_cost
 from harness.errors import HarnessError, unknown
 from harness.results import Results
 from harness.scoring.scorer import Estimate

@@ -24,6 +24,11 @@ class Verdict:
     evidence: str
     hindsight: bool
 
+    @property
+    def headline(self) -> str:
+        """A gain that draws on the real next utterance may only be a copy of it."""
+        return self.outcome + ", with hindsight" * (self.hindsight and self.outcome == "supported")
+
 
 @dataclass(frozen=True)
 class _AgainstChance:
@@ -117,7 +122,7 @@ def verdict_tables(found: Sequence[Verdict]) -> list[Table]:
         Table(
             f"Hypotheses: {model} on {task}",
             notes=[
-                *(f"{each.hypothesis}, {each.claim}: {each.outcome.upper()}. {each.evidence}." for each in group),
+                *(f"{each.hypothesis}, {each.claim}: {each.headline.upper()}. {each.evidence}." for each in group),
                 *notes.legend("†" * any(each.hindsight for each in group)),
             ],
         )

@@ -11,6 +11,7 @@ from typing import cast
 import click
 
 from harness import __version__
+from harness.collector import rare_collections
 from harness.console import say
 from harness.errors import HarnessError, describe
 
@@ -53,9 +54,8 @@ def cli() -> None:
     """Measure how well language models reason about emotion in conversation."""
 
 
+@rare_collections()
 def main() -> None:
-    # A run makes millions of objects that live to its end. At the default rate, the collector keeps revisiting them.
-    gc.set_threshold(100_000, 20, 100)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)

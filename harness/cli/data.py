@@ -38,7 +38,7 @@ def _load(
     from harness.spec import parse_nested
 
     files = Files(data_dir)
-    return corpus_loader(Registry(include_path), name, parse_nested(corpus_args), name)(files), files
+    return corpus_loader(Registry(include_path).warn(), name, parse_nested(corpus_args), name)(files), files
 
 
 @data.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from harness.cli import options
-from harness.cli.options import flag
+from harness.cli.options import flag, names_flag
 from harness.console import printable, say
 from harness.errors import HarnessError, unknown
 from harness.registry import KINDS, Registry
@@ -50,15 +50,15 @@ def ls(kind: str | None, include_path: tuple[Path, ...]) -> None:
 
 
 @click.command()
-@flag("-t", "--tasks", multiple=True, metavar="A,B", help="The default is every task.")
+@names_flag("-t", "--tasks", help="The default is every task.")
 @options.include_path
-def validate(tasks: tuple[str, ...], include_path: tuple[Path, ...]) -> int:
+def validate(tasks: list[str], include_path: tuple[Path, ...]) -> int:
     """Check tasks' keys, plugins, stages and templates."""
     from harness.tasks.validation import validate_task
 
     registry, catalog = _catalog(include_path)
     problems = [] if tasks else [*registry.problems, *catalog.broken.values()]
-    chosen = catalog.select(options.names(tasks) or [*catalog.tasks, *catalog.groups])
+    chosen = catalog.select(tasks or [*catalog.tasks, *catalog.groups])
     for name in chosen:
         try:
             validate_task(catalog.tasks[name], registry)
@@ -72,13 +72,13 @@ def validate(tasks: tuple[str, ...], include_path: tuple[Path, ...]) -> int:
 
 
 @click.command()
-@flag("-t", "--tasks", multiple=True, required=True, metavar="TASK")
+@names_flag("-t", "--tasks", required=True)
 @flag("--sample", help="A sample's id. The default is the first that a run would take.")
 @flag("--seed", type=int, default=0)
 @options.data_dir
 @options.include_path
 def preview(
-    tasks: tuple[str, ...], sample: str | None, seed: int, data_dir: Path | None, include_path: tuple[Path, ...]
+    tasks: list[str], sample: str | None, seed: int, data_dir: Path | None, include_path: tuple[Path, ...]
 ) -> None:
     """Print one sample's prompts."""
     from harness.data.files import Files
@@ -87,7 +87,8 @@ def preview(
     from harness.tasks.validation import stage_prompts
 
     registry, catalog = _catalog(include_path)
-    for name in catalog.select(options.names(tasks)):
+    registry.warn()
+    for name in catalog.select(tasks):
         task = Task(catalog.tasks[name], registry)
         dataset = Dataset(task, task.load_corpus(Files(data_dir)), None, seed)
         by_id = {each.id: each for each in dataset.samples}

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from harness.spec import split_names
+
 if TYPE_CHECKING:
     from harness.tables import Table
 
@@ -24,17 +26,17 @@ def flag(*names: str, **settings: Any) -> Callable[[Any], Any]:
     return add
 
 
+def names_flag(*names: str, **settings: Any) -> Callable[[Any], Any]:
+    """An option that may be repeated, or given names with commas between them."""
+    return flag(*names, multiple=True, metavar="A,B", callback=lambda _, __, given: split_names(given), **settings)
+
+
 PATH = click.Path(path_type=Path)
 include_path = flag("--include_path", multiple=True, type=PATH, help="A folder of your tasks, templates and plugins.")
 data_dir = flag("--data_dir", type=PATH, help="A folder per corpus; also AFFECT_EVAL_DATA. The rest is downloaded.")
 device = flag("--device", help="cpu, cuda, cuda:N or mps. The default is the best one present.")
 as_json = flag("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 corpus_args = flag("-a", "--corpus_args", default="", help="The corpus's options, as key=value,key=value.")
-
-
-def names(given: Sequence[str]) -> list[str]:
-    """From a repeated option whose values may also hold commas."""
-    return [name.strip() for each in given for name in each.split(",") if name.strip()]
 
 
 def print_tables(tables: "Sequence[Table]") -> None:

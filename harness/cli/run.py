@@ -31,6 +31,7 @@ from harness.errors import HarnessError
 @options.data_dir
 @options.include_path
 @flag("-C", "--config", type=PATH, help="A YAML file of these options; flags win over it.")
+@flag("--apply_chat_template", "--log_samples", is_flag=True, expose_value=False, help="As in lm-eval, but always on.")
 @options.as_json
 def run(as_json: bool, stage_from: tuple[str, ...], **flags: Any) -> int:
     """Evaluate models on tasks; alone, a small demo."""

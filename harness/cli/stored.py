@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from harness.cli import options
-from harness.cli.options import PATH, flag
+from harness.cli.options import PATH, flag, names_flag
 from harness.console import say
 
 if TYPE_CHECKING:
@@ -26,10 +26,8 @@ def _choosing(command: Any) -> Any:
             "--format", "style", type=click.Choice(["terminal", "markdown", "csv", "json", "latex"]), default="terminal"
         ),
         flag("--judge", "judges", multiple=True, help="Only these judges, or `vote`. Part of a name is enough."),
-        flag("-t", "--tasks", multiple=True, metavar="A,B", callback=_split, help="Only these tasks."),
-        flag(
-            "--condition", "conditions", multiple=True, callback=_split, help="Conditions, in place of all fair ones."
-        ),
+        names_flag("-t", "--tasks", help="Only these tasks."),
+        names_flag("--condition", "conditions", help="Conditions, in place of all fair ones."),
         flag("--metric", help="In place of the task's rank metric."),
         _folders,
     ):
@@ -37,13 +35,9 @@ def _choosing(command: Any) -> Any:
     return command
 
 
-def _split(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> list[str]:
-    return options.names(given)
-
-
 def _load(folders: Sequence[Path], include_path: Sequence[Path] = ()) -> "Results":
-    from harness.results import load
     from harness.store import DEFAULT_FOLDER
+    from harness.stored import load
 
     return load(*(folders or [DEFAULT_FOLDER]), include_path=include_path)
 
@@ -71,7 +65,7 @@ def samples(folders: tuple[Path, ...]) -> None:
 
 @click.command()
 @_folders
-@flag("--metric", "metrics", multiple=True, callback=_split, help="In place of the metrics that each task lists.")
+@names_flag("--metric", "metrics", help="In place of the metrics that each task lists.")
 @flag("-o", "--output_path", type=PATH, help="A .csv, .jsonl or .parquet file. The default is CSV on stdout.")
 @options.as_json
 @options.include_path

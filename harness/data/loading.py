@@ -32,7 +32,7 @@ def corpus_loader(
     if plugin not in plugins:
         known = [each for each in plugins if each.startswith("*") == bool(suffix)]
         place = where if isinstance(where, str) else where(())
-        raise HarnessError(f"{place}: {unknown('file type' if suffix else 'corpus', plugin, known)}")
+        raise HarnessError(f"{place}: {registry.unknown('file type' if suffix else 'corpus', plugin, known)}")
     function = registry.get("corpus", plugin)
     keywords = keywords_for(function, options, where)
 

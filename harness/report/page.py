@@ -12,9 +12,9 @@ import harness
 from harness.board import notes
 from harness.board.groups import Group, deciding
 from harness.board.judges import judge_tables
-from harness.board.overview import usage_table
 from harness.board.published import published_tables
 from harness.board.ranking import Board, leaderboard
+from harness.board.spending import usage_table
 from harness.board.verdicts import verdicts
 from harness.errors import HarnessError
 from harness.export import replacing
@@ -22,9 +22,10 @@ from harness.report import drawing
 from harness.report.browser import blocks
 from harness.report.figures import figures, short
 from harness.report.sections import Picture, Section, stored_sections
-from harness.results import NothingStored, Results, find_stores, load
+from harness.results import Results
 from harness.scoring.records import PAIRINGS
 from harness.scoring.scorer import Scorer
+from harness.stored import NothingStored, find_stores, load
 from harness.tables import Table
 
 _ASSETS = Path(__file__).parent
@@ -95,7 +96,7 @@ def _board_section(results: Results, board: Board, export: Path | None) -> Secti
                 with replacing(export.with_name(export.name.format(re.sub(r"[^\w-]", "_", drawn.name)))) as draft:
                     draft.write_bytes(drawing.encoded(drawn.figure, export.suffix[1:]))
     found = [
-        [short(each.model, group.models), each.task, f"{each.hypothesis}: {each.claim}", each.outcome, each.evidence]
+        [short(each.model, group.models), each.task, f"{each.hypothesis}: {each.claim}", each.headline, each.evidence]
         for each in verdicts(scorer, [group])
     ]
     hypotheses = Table("Hypotheses", ["model", "task", "hypothesis", "verdict", "evidence"], found, text_columns=5)

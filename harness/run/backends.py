@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from harness.errors import HarnessError, describe, unknown
+from harness.errors import HarnessError, describe
 from harness.hashing import digest
 from harness.interfaces import Appraiser, Evaluator, Plugin
 from harness.model import LocalModel, LocalOptions, Model, ModelOptions, Price
@@ -88,8 +88,8 @@ class Backends:
         kind = next((kind for kind in _KINDS if spec.plugin in self._registry.entries(kind)), None)
         if kind is None:
             known = [name for kind in _KINDS for name in self._registry.entries(kind)]
-            form = "" if spec.name else " A SPEC is plugin:name, with options after commas."
-            raise HarnessError(unknown("model plugin", spec.plugin, known) + form)
+            form = "" if spec.name else f" A model's name goes after its plugin, as in PLUGIN:{spec.label()}"
+            raise HarnessError(self._registry.unknown("model plugin", spec.plugin, known) + form)
         plugin = self._registry.get(kind, spec.plugin)
         if not (isinstance(plugin, type) and issubclass(plugin, _KINDS[kind])):
             raise HarnessError(f"the {kind} '{spec.plugin}' must be a subclass of harness.{_KINDS[kind][0].__name__}")

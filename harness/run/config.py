@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from harness.options import KeyPath, Options, check
-from harness.spec import parse_pairs
+from harness.spec import parse_pairs, split_names
 from harness.store import DEFAULT_FOLDER
 from harness.tasks.schema import GenerationKwargs
 from harness.yamlfile import Document, read_yaml
@@ -18,9 +18,7 @@ def _many(value: Any) -> Any:
 
 
 def _names(value: Any) -> Any:
-    if not isinstance(value := _many(value), list | tuple):
-        return value
-    return [name.strip() for each in value for name in str(each).split(",") if name.strip()]
+    return split_names(value) if isinstance(value := _many(value), list | tuple) else value
 
 
 def _pairs(value: Any) -> Any:
@@ -52,7 +50,7 @@ class RunConfig(Options):
     ray_address: str | None = None
 
 
-def read_config(file: str | Path | None, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> RunConfig:
+def read_config(file: str | Path | None, given: Mapping[str, Any]) -> RunConfig:
     """What is `given` wins over the file, whose paths are relative to the working folder as flags are."""
     document = read_yaml(Path(file)) if file else Document(Path())
     given = {key: value for key, value in given.items() if value is not None}
@@ -60,4 +58,4 @@ def read_config(file: str | Path | None, given: Mapping[str, Any], defaults: Map
     def where(keys: KeyPath) -> str:
         return document.where(keys) if file and not (keys and keys[0] in given) else "run"
 
-    return check(RunConfig, {**defaults, **document.values, **given}, where)
+    return check(RunConfig, {**document.values, **given}, where)

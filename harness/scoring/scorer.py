@@ -14,6 +14,9 @@ from harness.scoring.records import PAIRINGS, Array, Records
 from harness.scoring.series import Series
 from harness.scoring.statistics import Difference, effective_dialogues, interval, paired_test, resample_weights
 
+_Key = tuple[str, str | None]
+"""A metric and a pairing."""
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -34,6 +37,7 @@ class Estimate:
 class Scorer:
     def __init__(self, registry: Registry, resamples: int = 2000) -> None:
         self.registry, self.resamples = registry, resamples
+        self._kept: dict[tuple[Series, _Key | None], dict[str, Array]] = {}
 
     def metric(self, name: str) -> AnyMetric:
         return get_metric(self.registry, name)
@@ -51,7 +55,10 @@ class Scorer:
                 continue
             dialogues = effective_dialogues(records.cluster)
             sizes = metric.sizes(metric.counts(records).sum(0, keepdims=True), records) if metric.sizes else {}
-            for part, replicates in self._replicates(series, records, name).items():
+            # Keeping every metric's replicates would take gigabytes. These are the ones that tables ask for again.
+            shown = name in (series.task.metrics[0], series.task.rank_metric)
+            key = (name, pairing) if shown else None
+            for part, replicates in self._replicates(series, records, name, key).items():
                 n = int(sizes[part][0]) if part in sizes else len(records)
                 row = self._row(
                     series, f"{name}/{part}" if part else name, pairing, Estimate.of(replicates, dialogues), n
@@ -96,26 +103,31 @@ class Scorer:
     def _measure(self, series: Series, records: Records, name: str, pairing: str | None) -> tuple[Array, float] | None:
         base, _, part = name.partition("/")
         metric = self.metric(base)
-        key = (base, pairing, self.resamples) if records is series.records else None
+        pairing = (pairing or PAIRINGS[0]) if metric.paired else None
+        key = (base, pairing) if records is series.records else None
         if not len(records) or not _applies(metric, records):
             return None
-        if metric.paired and not len(records := records.paired(pairing or PAIRINGS[0])):
+        if pairing and not len(records := records.paired(pairing)):
             return None
-        parts = series.cache.get(key) or self._replicates(series, records, base)
-        if key:
-            series.cache[key] = parts
+        parts = self._replicates(series, records, base, key)
         if part not in parts:
             raise HarnessError(unknown("metric", name, [f"{base}/{each}" if each else base for each in parts]))
         return parts[part], effective_dialogues(records.cluster)
 
-    def _replicates(self, series: Series, records: Records, name: str) -> dict[str, Array]:
+    def _replicates(self, series: Series, records: Records, name: str, key: _Key | None) -> dict[str, Array]:
+        """With a key, they are computed once per series."""
+        if known := self._kept.get((series, key)):
+            return known
         resamples = self.resamples if effective_dialogues(records.cluster) else 0
         weights = resample_weights(records.cluster_count, resamples, series.seed)
         try:
             parts = self.metric(name).replicates(records, weights)
         except Exception as error:
             raise HarnessError(f"the metric '{name}' failed on {series.task.name}: {describe(error)}") from error
-        return {"" if part == name else part: values for part, values in parts.items()}
+        parts = {"" if part == name else part: values for part, values in parts.items()}
+        if key:
+            self._kept[series, key] = parts
+        return parts
 
     def _row(self, series: Series, metric: str, pairing: str | None, estimate: Estimate, n: int) -> dict[str, Any]:
         sheet = series.sheet

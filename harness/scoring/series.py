@@ -2,8 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,7 +23,6 @@ class Series:
     """The outcomes that were scored."""
     seed: int
     """Of the resamples. Tasks on the same dialogues share it, so their scores move together as they should."""
-    cache: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def task(self) -> TaskSheet:

@@ -20,6 +20,7 @@ class Catalog:
         self.tasks: dict[str, Document] = {}
         self.groups: dict[str, Document] = {}
         self.broken: dict[Path, str] = {}
+        self._registry = registry
         self._resolved: dict[Path, Document] = {}
         installed = [path for folder in registry.task_folders for path in _yaml_files(folder, "**/*")]
         own = [
@@ -71,7 +72,7 @@ class Catalog:
             return [task for member in members for task in self._expand(member, (*within, name))]
         if name in self.tags():
             return self.tags()[name]
-        problem = unknown("task", name, [*self.tasks, *self.groups, *self.tags()])
+        problem = self._registry.unknown("task", name, [*self.tasks, *self.groups, *self.tags()])
         if within:
             problem = f"the group '{name}' contains itself" if name in within else problem
             raise self.groups[within[-1]].error(("task",), problem)

@@ -101,8 +101,8 @@ class Task:
             ("baseline", "baselines", config.baselines),
         ):
             for index, name in enumerate(names):
-                if name not in self.registry.entries(kind):
-                    raise self.document.error((key, index), unknown(kind, name, self.registry.entries(kind)))
+                if name not in (entries := self.registry.entries(kind)):
+                    raise self.document.error((key, index), self.registry.unknown(kind, name, entries))
                 self.registry.get(kind, name)
         known = [*self.registry.entries("source"), *self.registry.entries("model")]
         for stage, origin in self.origins.items():

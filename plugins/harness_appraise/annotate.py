@@ -59,7 +59,7 @@ def annotate(
     include_path: Sequence[Path] = (),
 ) -> Annotations:
     """`source` is a corpus's name, a file's path, or a list of texts."""
-    registry = Registry(include_path)
+    registry = Registry(include_path).warn()
     if isinstance(source, str):
         name = " ".join(filter(None, (Path(source).name, split, corpus_args)))
         corpus = corpus_loader(registry, source, parse_nested(corpus_args), source)(Files(data_dir))
@@ -80,7 +80,7 @@ def annotate(
     changes = {"task": _NAME, "corpus": _NAME, "samples_kwargs": {"labelled": False}, "baselines": []}
     catalog.tasks[_NAME] = replace(base, values=base.values | changes)
     settings = {"model": model, "tasks": _NAME, "device": device, "output_path": cache_folder() / "annotations"}
-    results = run_tasks(read_config(None, settings, {}), registry, catalog, keep_sheets=False)
+    results = run_tasks(read_config(None, settings), registry, catalog, keep_sheets=False)
     if results.problems:
         raise HarnessError("; ".join(results.problems))
     (sheet,) = results.sheets

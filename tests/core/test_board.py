@@ -75,6 +75,7 @@ def test_comparisons_and_verdicts(stored):
         if "seer" in each.model
     }
     assert [found[name].outcome for name in ("H1", "H2", "H3")] == ["supported", "not shown", "not shown"]
+    assert found["H1"].headline == "supported, with hindsight"
 
 
 def test_every_format_works_from_the_store_alone(stored, cli, server):

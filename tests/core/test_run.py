@@ -30,6 +30,8 @@ def test_the_command_line_keeps_its_contract(cli, server):
         "openai",
         "-a",
         f"model=m,base_url={server.url}/v1",
+        "--apply_chat_template",
+        "--log_samples",
         "--judge",
         server.spec("j"),
         "--json",

@@ -35,6 +35,15 @@ def test_the_examples_work_together_and_an_edited_plugin_is_called_anew(run):
     } == {"Edited."}
 
 
+def test_a_forgotten_include_path_or_a_broken_plugin_is_named_as_the_cause(cli):
+    for kind in ("task", "model", "corpus"):
+        scaffold(kind, f"my{kind}", Path(), package=False)
+    for command in (["run", "-M", "mymodel"], ["preview", "-t", "mytask"], ["data", "stats", "mycorpus"]):
+        assert "add --include_path" in cli(*command, code=1).stderr
+    Path("mycorpus.py").write_text("import not_installed\n" + Path("mycorpus.py").read_text())
+    assert "mycorpus.py:1 is broken" in cli("data", "stats", "mycorpus", "--include_path", ".", code=1).stderr
+
+
 def test_the_checks_fail_a_plugin_that_breaks_its_contract():
     for kind in ("model", "evaluator"):
         scaffold(kind, f"my{kind}", Path(), package=False)

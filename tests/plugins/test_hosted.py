@@ -191,7 +191,7 @@ def test_the_shipped_configs_name_valid_plugins(name):
     from harness.run.config import read_config
     from harness.spec import Spec
 
-    config, backends = read_config(ROOT / f"configs/{name}.yaml", {}, {}), Backends(Registry(), {})
+    config, backends = read_config(ROOT / f"configs/{name}.yaml", {}), Backends(Registry(), {})
     built = [backends.construct(Spec.parse(spec)) for spec in config.model + config.judge]
     assert len(built) == {"paper": 12, "current": 8}[name]
 
