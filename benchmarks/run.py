@@ -13,6 +13,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from commands import commands
 from measure import measure, ours, peer, server, stored_calls
 
 _IN_FLIGHT = 64
@@ -167,7 +168,7 @@ def annotate(folder: Path, given: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    benchmarks = {each.__name__: each for each in (startup, api, scale, statistics, local, annotate)}
+    benchmarks = {each.__name__: each for each in (startup, commands, api, scale, statistics, local, annotate)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(benchmarks))
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
