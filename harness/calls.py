@@ -14,7 +14,7 @@ def call_rows(results: Results) -> Iterator[dict[str, Any]]:
     seen = set()
     for task in results.tasks:
         for sheet in results.sheets_of(task):
-            with closing(Store(results.stores[sheet.id])) as store:
+            with closing(Store(results.stores[sheet.id])) as store, store.together():
                 for outcome in sheet.outcomes:
                     for key in outcome.keys:
                         name = (task.name, sheet.model, sheet.judge, *outcome[:4], key)

@@ -61,6 +61,16 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
+    @contextmanager
+    def together(self, writing: bool = False) -> Iterator[None]:
+        """Take the file's lock once for many statements. What was written stands, however the block ends."""
+        self._run("BEGIN IMMEDIATE" if writing else "BEGIN")
+        try:
+            yield
+        finally:
+            if self._db.in_transaction:
+                self._run("COMMIT")
+
     def reply(self, key: str) -> Reply | None:
         """The stored answer, unless there is none or it was an error."""
         rows = self._run("SELECT reply FROM calls WHERE key = ? AND status != 'error'", key).fetchall()

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from harness.data.corpus import Sample
-from harness.hashing import digest, seeded
+from harness.hashing import digest
 from harness.interfaces import Evaluator, Utterance
 from harness.model import Reply, Request
 from harness.run.answers import one_turn
@@ -57,9 +57,7 @@ class Cell:
             given["statement"] = dataset.task.config.ratings.get(job.dimension or "", "")
             choices = [str(value) for value in dataset.task.config.scale] if job.dimension else choices
         messages = dataset.task.messages(stage, sample, dataset.labels, given, dropped)
-        # Conditions share a sample's seed: common random numbers make their paired differences less noisy.
-        seed = seeded(dataset.seed, sample.id, self.repeat)
-        settings = stage.settings
+        seed, settings = dataset.call_seed(sample, self.repeat), stage.settings
         knobs = (settings.temperature, settings.max_gen_toks, settings.top_p, settings.until)
         key = digest([job.backend.id, messages, knobs, seed, self.repeat, choices])
         return Request(messages, settings, seed, tuple(choices), sample.dialogue.id, key=key)

@@ -6,7 +6,7 @@ from itertools import islice
 
 from harness.console import say
 from harness.errors import describe
-from harness.model import LocalModel, TooLong
+from harness.model import LocalModel, Reply, TooLong
 from harness.run.backends import Backend
 from harness.run.readers import TextReader
 from harness.run.work import Call, Work
@@ -32,7 +32,8 @@ class LocalRunner:
         while not backend.stopped:
             loaded = self._model if backend is self._backend else None
             room = loaded.room() if loaded else 1
-            calls, unsent = [*unsent, *islice(iter(lambda: work.take(backend), None), room)], []
+            with work.store.together():
+                calls, unsent = [*unsent, *islice(iter(lambda: work.take(backend), None), room)], []
             flying |= {call.request.key: call for call in calls}
             if not flying:
                 return
@@ -46,12 +47,7 @@ class LocalRunner:
                 backend.stopped = describe(error)
                 return
             work.show_progress()
-            for key, answer in answers.items():
-                call = flying.pop(key)
-                if not isinstance(answer, TooLong):
-                    work.finish(call, answer)
-                elif work.shorten(call, answer):
-                    unsent.append(call)
+            unsent = self._finish([(flying.pop(key), answer) for key, answer in answers.items()])
 
     def unload(self) -> None:
         if self._model:
@@ -70,3 +66,14 @@ class LocalRunner:
             model = TextReader(plugin)
         self._backend, self._model = backend, model
         model.load()
+
+    def _finish(self, answered: list[tuple[Call, Reply | str | TooLong]]) -> list[Call]:
+        """Store the answers, and return the calls that must be made again with shorter prompts."""
+        work, again = self._work, []
+        with work.store.together(writing=bool(answered)):
+            for call, answer in answered:
+                if not isinstance(answer, TooLong):
+                    work.finish(call, answer)
+                elif work.shorten(call, answer):
+                    again.append(call)
+        return again

@@ -36,13 +36,11 @@ class Work:
         """Batches that ended, whether or not they answered anything."""
         self._flying: dict[str, Call] = {}
         self._rendered: dict[Cell, Request] = {}
-        # Cells come after their inputs, so one pass settles all that the store knows.
-        for cell in cells:
-            if cell.status == "pending" and self._is_ready(cell) and not self._recall(cell, request := cell.request()):
-                assert cell.job is not None
-                cell.job.backend.queue.append(cell)
-                if len(self._rendered) < _KEPT_PROMPTS:
-                    self._rendered[cell] = request
+        with store.together():
+            # Cells come after their inputs, so one pass settles all that the store knows.
+            for cell in cells:
+                if cell.status == "pending" and self._is_ready(cell):
+                    self._recall_or_queue(cell)
         self.total = sum(cell.status == "pending" for cell in cells)
 
     def take(self, backend: Backend, paid_for: bool = False) -> Call | None:
@@ -113,6 +111,13 @@ class Work:
     def show_progress(self) -> None:
         if self.progress:
             self.progress.update(self.done)
+
+    def _recall_or_queue(self, cell: Cell) -> None:
+        if not self._recall(cell, request := cell.request()):
+            assert cell.job is not None
+            cell.job.backend.queue.append(cell)
+            if len(self._rendered) < _KEPT_PROMPTS:
+                self._rendered[cell] = request
 
     def _recall(self, cell: Cell, request: Request) -> bool:
         if reply := self.store.reply(request.key):

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from harness.data.corpus import Corpus, Sample
 from harness.errors import HarnessError, listed, unknown
@@ -10,6 +10,7 @@ from harness.hashing import seeded
 from harness.tasks.task import Task
 
 _CALIBRATION_SAMPLES = 32
+_seed = lru_cache(maxsize=1024)(seeded)
 
 
 class Dataset:
@@ -52,6 +53,10 @@ class Dataset:
     def calibration_samples(self) -> list[Sample]:
         """A fixed set, whatever the limit and seed, so that no label depends on what else is in the run."""
         return sorted(self.all_samples, key=lambda sample: seeded("calibration", sample.id))[:_CALIBRATION_SAMPLES]
+
+    def call_seed(self, sample: Sample, repeat: int) -> int:
+        """Conditions share a sample's seed: common random numbers make their paired differences less noisy."""
+        return _seed(self.seed, sample.id, repeat)
 
     def donor(self, sample: Sample) -> Sample:
         """A seeded sample of another dialogue, whatever the limit. One with the same speaker, if there is one."""

@@ -65,6 +65,7 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
+            cache_size=-1,
         )
         # Unseeded randomness would change a prompt, and so its cache key, on every run.
         del self._environment.globals["lipsum"], self._environment.filters["random"]

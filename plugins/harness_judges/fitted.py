@@ -1,6 +1,5 @@
 """The default judge: a linear classifier fit on the corpus's own turns, never on the dialogue that it judges."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,61 +13,12 @@ from harness.console import say
 from harness.data.files import cache_folder
 from harness.export import replacing
 from harness.hashing import digest, seeded
+from harness_judges.features import BLOCKS, ngram_counts, weighted
 
-_VERSION = 1  # raise it when a change here can change a label
+_VERSION = 1  # raise it when a change here or in `features` can change a label
 _FOLDS = 5
 _FEWEST_TURNS, _FEWEST_DIALOGUES = 1000, 25
 _MOST_PER_LABEL = 8000
-_BLOCKS = ((2**18, 1.0), (2**17, 0.6), (2**13, 0.7))  # the width and weight of characters, words and shape
-
-
-def _shape(text: str) -> list[str]:
-    """How a turn begins and ends, how long it is and how loud."""
-    ending = text[len(text.rstrip(" .!?…-—\"')*")) :].replace(" ", "")[-3:]
-    size = min(len(text.split()).bit_length(), 5)
-    first = found[0].lower() if (found := re.search(r"\w+", text)) else ""
-    marks = f"!{min(text.count('!'), 3)}?{min(text.count('?'), 2)}"
-    return [
-        f"e{ending}",
-        f"n{size}",
-        f"e{ending[-1:]}n{size}",
-        f"w{first}{ending[-1:]}",
-        marks,
-        f"c{bool(re.search('[A-Z]{3}', text))}",
-    ]
-
-
-def _plain(text: str) -> str:
-    """One spelling of apostrophes and spacing, since some corpora are tokenised and replies are not."""
-    return re.sub(r" ?['’] ?(?=(?:s|t|m|d|re|ve|ll)\b)", "'", re.sub(r" (?=[.,!?;:])", "", text)).replace("’", "'")
-
-
-def _counts(texts: Sequence[str]) -> list[Any]:
-    from sklearn.feature_extraction.text import HashingVectorizer
-
-    analysers: tuple[dict[str, Any], ...] = (
-        {"analyzer": "char_wb", "ngram_range": (1, 5)},
-        {"token_pattern": r"[\w']+|[!?]", "ngram_range": (1, 2)},
-        {"analyzer": _shape},
-    )
-    plain = [_plain(text) for text in texts]
-    return [
-        HashingVectorizer(n_features=width, alternate_sign=False, norm=None, **how).transform(plain)
-        for (width, _), how in zip(_BLOCKS, analysers, strict=True)
-    ]
-
-
-def _features(counts: list[Any], idf: Any) -> Any:
-    from scipy import sparse
-    from sklearn.preprocessing import normalize
-
-    scales = np.split(idf, np.cumsum([width for width, _ in _BLOCKS[:-1]]))
-    blocks = []
-    for block, scale, (_, weight) in zip(counts, scales, _BLOCKS, strict=True):
-        block = block.copy()
-        block.data = (1 + np.log(block.data)) * scale[block.indices]
-        blocks.append(normalize(block) * weight)
-    return sparse.hstack(blocks, format="csr")
 
 
 def _fold(cluster: str) -> int:
@@ -97,12 +47,22 @@ class Fitted(Evaluator):
                 with replacing(path) as draft, draft.open("wb") as stream:
                     np.savez_compressed(stream, **self._fit())
         with np.load(path) as saved:
-            self._saved = dict(saved)
+            self._idf, self._bias, columns = saved["idf"], saved["bias"], saved["columns"]
+            self._weights = np.vstack([saved["weights"], np.zeros(len(self._bias))])
+        # A feature that fitting left out gets the last row, of zeros.
+        self._rows = np.full(len(self._idf), len(columns), np.int32)
+        self._rows[columns] = np.arange(len(columns))
+
+    def unload(self) -> None:
+        vars(self).pop("_weights", None)
 
     def classify(self, utterances: Sequence[Utterance]) -> list[str]:
-        saved, labels = self._saved, list(self.labels)
-        features = _features(_counts([each.text for each in utterances]), saved["idf"])[:, saved["columns"]]
-        scores = (features @ saved["weights"] + saved["bias"]).reshape(len(utterances), _FOLDS, -1)
+        from scipy import sparse
+
+        labels, found = list(self.labels), weighted(ngram_counts([each.text for each in utterances]), self._idf)
+        shape = (len(utterances), len(self._weights))
+        features = sparse.csr_array((found.data, self._rows[found.indices], found.indptr), shape)
+        scores = (features @ self._weights + self._bias).reshape(len(utterances), _FOLDS, -1)
         return [labels[row[_fold(each.cluster)].argmax()] for row, each in zip(scores, utterances, strict=True)]
 
     @cached_property
@@ -130,13 +90,13 @@ class Fitted(Evaluator):
             np.array([list(self.labels).index(name) for name in names]),
             np.array(list(map(_fold, clusters))),
         )
-        counts = _counts(texts)
+        counts = ngram_counts(texts)
         # Word frequencies are counted over all folds. They know nothing of any label.
         holders = np.asarray((sparse.hstack(counts) > 0).sum(0)).ravel()
         idf = (np.log((1 + len(texts)) / (1 + holders)) + 1) * (holders > 1)
-        idf[-_BLOCKS[-1][0] :] = 1
+        idf[-BLOCKS[-1][0] :] = 1
         columns = np.flatnonzero(holders > 1)
-        features = _features(counts, idf)[:, columns]
+        features = weighted(counts, idf)[:, columns]
         weights = np.zeros((len(columns), _FOLDS, len(self.labels)), np.float32)
         bias = np.full((_FOLDS, len(self.labels)), -np.inf, np.float32)
         for fold in range(_FOLDS):
