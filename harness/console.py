@@ -44,5 +44,5 @@ class Progress:
             say(line)
 
     def close(self) -> None:
-        seconds = time.monotonic() - self._started
-        say(f"{self._title}: {self._done:,} {self._unit} in {seconds:.1f} s")
+        if self._done:
+            say(f"{self._title}: {self._done:,} {self._unit} in {time.monotonic() - self._started:.1f} s")

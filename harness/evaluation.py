@@ -58,15 +58,15 @@ def run_tasks(run: RunConfig, registry: Registry, catalog: Catalog, keep_sheets:
         raise HarnessError("name at least one model and one task")
     prepared = prepare(run, registry, catalog)
     cells = [cell for plan, _ in prepared.plans for cell in plan.cells]
-    path = run.output_path / FILE_NAME
+    path = (run.output_path / FILE_NAME).resolve()
     with closing(Store(path if path.exists() else None) if run.dry_run else Store.create(run.output_path)) as store:
         work = Work(store, Budget(run.max_cost), cells)
         if run.dry_run:
             return Results(registry, [], [], estimate=estimate(cells))
-        say(f"{len(cells) - work.total:,} of {len(cells):,} calls are already settled in {run.output_path}")
+        say(f"{len(cells) - work.left.total():,} of {len(cells):,} calls are already settled in {run.output_path}")
         _check_backends(run, cells)
         try:
-            if work.total:
+            if work.left.total():
                 execute(work, prepared.backends, _spread(run))
         finally:
             sheets = _sheets(prepared, store if keep_sheets else None)

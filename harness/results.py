@@ -16,6 +16,9 @@ from harness.registry import Registry
 from harness.scoring.scorer import Scorer
 from harness.scoring.series import Series, task_series
 from harness.sheets import Sheet, TaskSheet
+from harness.spec import split_names
+
+Names = str | Sequence[str]
 
 
 @dataclass(repr=False)
@@ -47,13 +50,13 @@ class Results:
         return self.score()
 
     @rare_collections()
-    def score(self, metrics: Sequence[str] | None = None) -> list[dict[str, Any]]:
+    def score(self, metrics: Names | None = None) -> list[dict[str, Any]]:
         """Rows for any metrics, from what is stored. A listed metric that fails or is missing spares the others."""
         rows: list[dict[str, Any]] = []
         for series in self.series:
             task = series.task
             listed = task.judge_metrics or task.metrics if series.sheet.role == "reference" else task.metrics
-            for name in metrics or listed:
+            for name in split_names(metrics or listed):
                 try:
                     rows += self.scorer.rows(series, name)
                 except HarnessError as error:
@@ -62,6 +65,23 @@ class Results:
                     if str(error) not in self.problems:
                         self.problems.append(str(error))
         return rows
+
+    def leaderboard(
+        self, *, metric: str | None = None, condition: Names = (), tasks: Names = (), judge: Names = ()
+    ) -> list[dict[str, Any]]:
+        """The rows of `affect-eval leaderboard --json`."""
+        from harness.board.ranking import leaderboard
+
+        boards = leaderboard(self, metric, **_choice(condition, tasks, judge))
+        return [row for board in boards for row in board.rows()]
+
+    def compare(
+        self, *models: str, metric: str | None = None, condition: Names = (), tasks: Names = (), judge: Names = ()
+    ) -> list[dict[str, Any]]:
+        """The rows of `affect-eval compare --json`."""
+        from harness.board.findings import findings
+
+        return findings(self, 0, models, metric=metric, **_choice(condition, tasks, judge))[0]
 
     def sheets_of(self, task: TaskSheet) -> list[Sheet]:
         return [sheet for sheet in self.sheets if sheet.task == task.id]
@@ -104,3 +124,8 @@ class Results:
         from harness.tables import as_text
 
         return as_text(overview(self))
+
+
+def _choice(condition: Names, tasks: Names, judge: Names) -> dict[str, Sequence[str]]:
+    judges = [judge] if isinstance(judge, str) else judge  # a SPEC has commas of its own
+    return {"conditions": split_names(condition), "tasks": split_names(tasks), "judges": judges}

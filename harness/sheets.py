@@ -1,10 +1,11 @@
 """What a run leaves in the store besides its calls: enough to score it again with no model and no corpus."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from harness.hashing import digest
+from harness.model import Reply
 
 NO_JUDGE = "none"
 REFERENCE = "reference"
@@ -92,6 +93,23 @@ class Tally:
     shortened: int = 0
     deviations: list[str] = field(default_factory=list)
     sent: list[Mapping[str, Any]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, replies: Iterable[Reply]) -> "Tally":
+        tally = cls()
+        for reply in replies:
+            tally.calls += 1
+            tally.cut += reply.cut and reply.status == "ok"
+            tally.shortened += reply.dropped_turns > 0
+            if reply.usage:
+                tally.input_tokens += reply.usage.input_tokens
+                tally.output_tokens += reply.usage.output_tokens
+            if reply.status != "error" and tally.cost is not None:
+                tally.cost = None if reply.cost is None else tally.cost + reply.cost
+            tally.deviations += [each for each in reply.deviations if each not in tally.deviations]
+            if reply.sent and reply.sent not in tally.sent:
+                tally.sent.append(reply.sent)
+        return tally
 
 
 @dataclass

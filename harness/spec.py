@@ -37,9 +37,10 @@ class Spec:
         return without_credentials(",".join([f"{self.plugin}:{self.name}" if self.name else self.plugin, *pairs]))
 
 
-def split_names(given: Iterable[object]) -> list[str]:
-    """From a repeated option whose values may also hold commas."""
-    return [name.strip() for each in given for name in str(each).split(",") if name.strip()]
+def split_names(given: str | Iterable[object]) -> list[str]:
+    """From one text or several, each of which may hold commas."""
+    joined = given if isinstance(given, str) else ",".join(map(str, given))
+    return [name.strip() for name in joined.split(",") if name.strip()]
 
 
 def is_secret(option: str) -> bool:

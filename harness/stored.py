@@ -29,7 +29,7 @@ def load(*folders: str | Path, include_path: Iterable[str | Path] = (), resample
             for name, body in store.documents("sheet"):
                 sheet = Sheet.from_json(body)
                 if name not in sheets or sheet.progress > sheets[name].progress:
-                    sheets[name], stores[name] = sheet, path
+                    sheets[name], stores[name] = sheet, path.resolve()
     if not sheets:
         raise NothingStored(f"no run has ended in {', '.join(map(str, folders))} yet; run it again to its end")
     # A model that never answered, such as one with a misspelt name, is not a result.

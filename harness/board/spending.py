@@ -1,35 +1,47 @@
 """Tables of calls, tokens and cost: what results used, and what a dry run expects."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
+from harness.model import Reply
 from harness.results import Results
-from harness.sheets import NO_JUDGE, Tally
+from harness.sheets import NO_JUDGE, Sheet, Tally
+from harness.store import Store
 from harness.tables import Table, dollars
+
+_COUNTS = ("calls", "input_tokens", "output_tokens")
 
 
 def usage_table(results: Results) -> Table:
-    tallies: dict[str, list[Tally]] = defaultdict(list)
+    users: dict[str, list[Sheet]] = defaultdict(list)
     for sheet in results.sheets:
         if sheet.tally.calls:
-            tallies[sheet.model if sheet.judge == NO_JUDGE else f"{sheet.judge} (judging)"].append(sheet.tally)
-    rows = [
-        [
-            name,
-            *(
-                f"{total:,}" if (total := sum(getattr(each, count) for each in group)) else "-"
-                for count in ("calls", "input_tokens", "output_tokens")
-            ),
-            dollars(total_cost(group)),
-        ]
-        for name, group in tallies.items()
-    ]
-    return Table(
-        "Calls behind these results; a stored or shared call counts for each result that uses it",
-        ["model", "calls", "tokens in", "tokens out", "cost"],
-        rows,
-    )
+            users[sheet.model if sheet.judge == NO_JUDGE else f"{sheet.judge} (judging)"].append(sheet)
+    rows = []
+    for name, sheets in users.items():
+        tallies, shared = [sheet.tally for sheet in sheets], Tally.of(_counted_again(results, sheets))
+        counts = [sum(getattr(each, count) for each in tallies) - getattr(shared, count) for count in _COUNTS]
+        cost = total_cost(tallies)
+        rows.append(
+            [name, *(f"{count:,}" if count else "-" for count in counts), dollars(cost and cost - (shared.cost or 0))]
+        )
+    columns = ["model", "calls", "tokens in", "tokens out", "cost"]
+    return Table("Calls behind these results, whichever run made them", columns, rows)
+
+
+def _counted_again(results: Results, sheets: Sequence[Sheet]) -> Iterator[Reply]:
+    """Tasks that ask the same question share one call, which is then in the tally of each."""
+    seen: dict[Path, set[str]] = defaultdict(set)
+    for sheet in sheets:
+        path = results.stores[sheet.id]
+        keys = {key for outcome in sheet.outcomes if outcome.status != "error" for key in outcome.keys}
+        if shared := keys & seen[path]:
+            with closing(Store(path)) as store, store.together():
+                yield from filter(None, map(store.reply, shared))
+        seen[path] |= keys
 
 
 def total_cost(tallies: Sequence[Tally]) -> float | None:

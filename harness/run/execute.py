@@ -1,9 +1,9 @@
 """Alternates between remote calls, local models and batches until nothing more can be done."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from typing import Any
 
-from harness.console import Progress
 from harness.model import BatchModel, LocalModel
 from harness.run.backends import Backend
 from harness.run.batches import Batcher
@@ -19,29 +19,33 @@ def execute(work: Work, backends: Sequence[Backend], spread: Callable[[Backend],
     batchers = [Batcher(caller) for caller in callers if isinstance(caller.model, BatchModel)]
     live = [caller for caller in callers if not caller.backend.batched]
     local = LocalRunner(work, spread)
-    work.progress = Progress("Running", work.total, "calls")
+
+    def remotely(who: Sequence[Caller | Batcher], job: Coroutine[Any, Any, None]) -> None:
+        with work.showing([each.backend for each in who]):
+            run_coroutine(job)
+
     try:
         while True:
             before = _state(work, backends)
             if waiting := [batcher for batcher in batchers if batcher.backend.has_work and batcher.open_batches()]:
-                run_coroutine(_together(batcher.resume() for batcher in waiting))
+                remotely(waiting, _together(batcher.resume() for batcher in waiting))
             if any(caller.backend.has_work for caller in live):
-                run_coroutine(drain_remote(live))
+                remotely(live, drain_remote(live))
             if backend := local.choose(backends):
-                local.drain(backend)
+                with work.showing([backend]):
+                    local.drain(backend)
             elif waiting := [batcher for batcher in batchers if batcher.backend.batched and batcher.backend.has_work]:
-                run_coroutine(_together(batcher.send() for batcher in waiting))
+                remotely(waiting, _together(batcher.send() for batcher in waiting))
             if _state(work, backends) == before:
                 break
     finally:
         local.unload()
         for caller in callers:
             caller.model.unload()
-    work.progress.close()
 
 
 def _state(work: Work, backends: Sequence[Backend]) -> tuple[int, ...]:
-    return work.done, work.attempts, sum(bool(backend.stopped) for backend in backends)
+    return work.left.total(), work.attempts, sum(bool(backend.stopped) for backend in backends)
 
 
 async def _together(waits: Iterable[Awaitable[None]]) -> None:

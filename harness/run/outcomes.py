@@ -1,10 +1,9 @@
 """Turns a plan's cells into sheets: one outcome per answer, and a tally of the calls behind them."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from harness.interfaces import Evaluator
-from harness.model import Reply
 from harness.run.backends import Backend
 from harness.run.cells import Cell
 from harness.run.plan import Entry, Plan, Subject
@@ -48,7 +47,7 @@ def fill_sheets(plan: Plan, task_id: str) -> Iterator[Sheet]:
 
 def _sheet(task_id: str, subject: Subject, entries: Sequence[Entry]) -> Sheet:
     sheet = Sheet(task_id, subject.role, subject.label, subject.id, gold_history=subject.gold_history)
-    sheet.tally = _tally({cell.key: cell.reply for entry in entries for cell in entry.cells if cell.reply}.values())
+    sheet.tally = Tally.of({cell.key: cell.reply for entry in entries for cell in entry.cells if cell.reply}.values())
     if subject.backend:
         sheet.provenance["model"] = subject.backend.facts
     return sheet
@@ -56,23 +55,6 @@ def _sheet(task_id: str, subject: Subject, entries: Sequence[Entry]) -> Sheet:
 
 def _same_model(model: Backend | None, judge: Backend) -> bool:
     return model is not None and (model is judge or (bool(judge.spec.name) and model.spec.name == judge.spec.name))
-
-
-def _tally(replies: Iterable[Reply]) -> Tally:
-    tally = Tally()
-    for reply in replies:
-        tally.calls += 1
-        tally.cut += reply.cut and reply.status == "ok"
-        tally.shortened += reply.dropped_turns > 0
-        if reply.usage:
-            tally.input_tokens += reply.usage.input_tokens
-            tally.output_tokens += reply.usage.output_tokens
-        if reply.status != "error" and tally.cost is not None:
-            tally.cost = None if reply.cost is None else tally.cost + reply.cost
-        tally.deviations += [each for each in reply.deviations if each not in tally.deviations]
-        if reply.sent and reply.sent not in tally.sent:
-            tally.sent.append(reply.sent)
-    return tally
 
 
 def _probabilities(scores: Sequence[float]) -> list[float]:

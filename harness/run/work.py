@@ -1,9 +1,12 @@
 """Moves cells through the graph: answers them from the store, queues the rest, and stores each new reply."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from harness.console import Progress
+from harness.errors import listed
 from harness.model import Reply, Request, TooLong, Usage
 from harness.run.answers import settle
 from harness.run.backends import Backend
@@ -30,8 +33,7 @@ class Work:
     def __init__(self, store: Store, budget: Budget, cells: Sequence[Cell]) -> None:
         """Whatever the store can answer is answered here, before any model is touched."""
         self.store, self.budget = store, budget
-        self.progress: Progress | None = None
-        self.done = 0
+        self._shown: tuple[Progress, Sequence[Backend], int] | None = None
         self.attempts = 0
         """Batches that ended, whether or not they answered anything."""
         self._flying: dict[str, Call] = {}
@@ -41,7 +43,8 @@ class Work:
             for cell in cells:
                 if cell.status == "pending" and self._is_ready(cell):
                     self._recall_or_queue(cell)
-        self.total = sum(cell.status == "pending" for cell in cells)
+        self.left = Counter(cell.job.backend for cell in cells if cell.job and cell.status == "pending")
+        """How many cells each backend has still to answer."""
 
     def take(self, backend: Backend, paid_for: bool = False) -> Call | None:
         """The backend's next call, if it has one that the budget allows."""
@@ -108,9 +111,19 @@ class Work:
             self._advance(cell)
         self._watch(backend, key, reply)
 
+    @contextmanager
+    def showing(self, backends: Sequence[Backend]) -> Iterator[None]:
+        """Show the progress of these backends alone: their pace says nothing of how long the others will take."""
+        total = sum(self.left[each] for each in backends)
+        progress = Progress(listed((each.label for each in backends if self.left[each]), 2), total, "calls")
+        self._shown = progress, backends, total
+        yield
+        progress.close()
+
     def show_progress(self) -> None:
-        if self.progress:
-            self.progress.update(self.done)
+        if self._shown:
+            progress, backends, total = self._shown
+            progress.update(total - sum(self.left[each] for each in backends))
 
     def _recall_or_queue(self, cell: Cell) -> None:
         if not self._recall(cell, request := cell.request()):
@@ -134,7 +147,8 @@ class Work:
         return statuses <= {"ok"}
 
     def _advance(self, cell: Cell) -> None:
-        self.done += 1
+        assert cell.job is not None
+        self.left[cell.job.backend] -= 1
         for each in cell.dependents:
             if each.status == "pending":
                 assert each.job is not None

@@ -10,6 +10,7 @@ from harness.board.comparison import compare
 from harness.board.groups import comparable_groups
 from harness.board.published import contrast
 from harness.board.ranking import leaderboard
+from harness.board.spending import usage_table
 from harness.board.verdicts import verdicts
 from harness.tasks.catalog import Catalog
 from harness.tasks.task import Task
@@ -88,6 +89,21 @@ def test_every_format_works_from_the_store_alone(stored, cli, server):
     assert "H4" in cli("compare", "out").stdout
     assert "confusion/joy>joy" in cli("score", "out", "--metric", "confusion").stdout
     assert not server.asked
+
+
+def test_the_python_api_gives_the_commands_rows(stored, cli):
+    printed = cli("leaderboard", "out", "--json", "--metric", "accuracy", "--condition", "q2,q4", "--judge", "judge")
+    assert stored.leaderboard(metric="accuracy", condition="q2,q4", judge="judge") == json.loads(printed.stdout)
+    assert stored.compare("good", "dull") == json.loads(cli("compare", "out", "--json", "-Mgood", "-Mdull").stdout)
+    assert {row["metric"] for row in stored.score("kappa")} == {"kappa"}
+
+
+def test_a_call_that_two_tasks_share_is_billed_once(run, server):
+    results = run(server.spec(input_price=1e4, output_price=1e4), "demo,demo_blind")
+    (_, calls, *_, cost), _ = usage_table(results).rows
+    paid = {json.dumps(call["messages"]): call["cost"] for call in results.samples() if "judge" not in call}
+    assert int(calls) == sum(asked.model == "m" for asked in server.asked) == len(paid)
+    assert float(cost.lstrip("$")) == pytest.approx(sum(paid.values()), abs=0.01)
 
 
 def test_rows_rebuilt_from_the_store_equal_the_runs_and_a_smaller_limit_is_superseded(run):
