@@ -29,12 +29,18 @@ class Standing:
     """The task's first metric, which is always shown."""
     by_condition: dict[str, float | None]
     by_task: dict[str, float | None]
-    coverage: float
+    coverages: dict[str, float]
+    """By task."""
     cost: float | None
     sheets: Sequence[Sheet]
     rank: int | None = None
     tied_with: list[str] = field(default_factory=list)
     unranked: str | None = None
+
+    @property
+    def coverage(self) -> float:
+        """The worst task decides: a model must not be ranked on two corpora and a sliver of the third."""
+        return min(self.coverages.values())
 
 
 @dataclass
@@ -140,7 +146,8 @@ def _board(results: Results, group: Group, metric: str, conditions: Sequence[str
         elif not used or any(series.marked("hindsight") for series in used):
             each.unranked = "hindsight never decides a rank"
         elif each.coverage < MIN_COVERAGE:
-            each.unranked = f"coverage is under {MIN_COVERAGE:.0%}"
+            thin = [task for task, coverage in each.coverages.items() if coverage < MIN_COVERAGE]
+            each.unranked = f"coverage is under {MIN_COVERAGE:.0%} on {' and '.join(thin)}"
         elif direction is None or each.score.value is None:
             each.unranked = f"{metric} {'has no value here' if direction is not None else 'has no better or worse'}"
     ranked = [each for each in standings if not each.unranked]
@@ -167,8 +174,6 @@ def _standing(results: Results, group: Group, name: str, metric: str, conditions
     own = [sheet for sheet in results.sheets if sheet.model == name and sheet.task in ids and sheet.judge == NO_JUDGE]
     sheets = [*own, *{id(each.sheet): each.sheet for each in series}.values()]
     names = dict.fromkeys(map(notes.condition_name, series)) if is_model else {}
-    # The worst task decides: a model must not be ranked on two corpora and a sliver of the third.
-    coverage = min(fmean(each.coverage for each in used or series if each.task is task) for task in group.tasks)
     return Standing(
         name,
         notes.model_name(sheets),
@@ -177,7 +182,7 @@ def _standing(results: Results, group: Group, name: str, metric: str, conditions
         average(used, group.tasks[0].metrics[0]),
         {key: average([each for each in series if notes.condition_name(each) == key], metric).value for key in names},
         {task.name: average([each for each in used if each.task is task], metric).value for task in group.tasks},
-        coverage,
+        {task.name: fmean(each.coverage for each in used or series if each.task is task) for task in group.tasks},
         total_cost([sheet.tally for sheet in own]),
         sheets,
     )
