@@ -15,6 +15,8 @@ from harness.scoring.scorer import Estimate, Scorer
 from harness.scoring.series import Series
 from harness.sheets import NO_JUDGE, TaskSheet
 
+_BASELINES = ("#1a202c", "#319795", "#a0aec0", "#d69e2e", "#e53e3e")
+
 
 class Drawn(NamedTuple):
     name: str
@@ -77,9 +79,7 @@ def _by(scorer: Scorer, group: Group, series: Sequence[Series], metric: str, nam
         for index, found in enumerate(baselines):
             if (value := scorer.average([each for each in found if each.task is task], metric).value) is not None:
                 label = notes.model_name([found[0].sheet]).partition(":")[2]
-                panel.axvline(
-                    value, color=("#1a202c", "#a0aec0", "#d69e2e", "#e53e3e")[index % 4], linestyle=":", label=label
-                )
+                panel.axvline(value, color=_BASELINES[index % len(_BASELINES)], linestyle=":", label=label)
         panel.set_xlabel(metric)
     legend_below(figure)
     return figure

@@ -88,7 +88,7 @@ class Backends:
         kind = next((kind for kind in _KINDS if spec.plugin in self._registry.entries(kind)), None)
         if kind is None:
             known = [name for kind in _KINDS for name in self._registry.entries(kind)]
-            form = "" if spec.name else f" A model's name goes after its plugin, as in PLUGIN:{spec.label()}"
+            form = "" if spec.name else " A model's name goes after its plugin, as in PLUGIN:NAME."
             raise HarnessError(self._registry.unknown("model plugin", spec.plugin, known) + form)
         plugin = self._registry.get(kind, spec.plugin)
         if not (isinstance(plugin, type) and issubclass(plugin, _KINDS[kind])):

@@ -32,6 +32,12 @@ def majority(dataset: Dataset) -> list[Prediction]:
     return [Prediction(_commonest(_gold(dataset, sample) for sample in dataset.all_samples))] * len(dataset.samples)
 
 
+def random(dataset: Dataset) -> list[Prediction]:
+    """The chance level of macro-F1, which any varied guess lifts well above that of a constant answer."""
+    pool = dataset.all_samples
+    return [Prediction(_gold(dataset, pool[seeded("random", each.id) % len(pool)])) for each in dataset.samples]
+
+
 @uses_gold_history
 def previous(dataset: Dataset) -> list[Prediction]:
     return [Prediction(dataset.fold(sample.previous_label)) for sample in dataset.samples]

@@ -47,10 +47,15 @@ class Columns:
         for role in ("text", *self.given):
             if role not in found:
                 problem = unknown("column", self.given.get(role, _ROLES[role][0]), {*header} - {"", *found.values()})
-                raise HarnessError(
-                    f"{self.source}: {problem} Say which column holds the {role} with `columns: {{{role}: NAME}}`"
-                )
+                raise HarnessError(f"{self.source}: {problem} {how_to_name(role)}")
         return found
+
+
+def how_to_name(role: str) -> str:
+    return (
+        f"Say which column holds the {role}: `columns: {{{role}: NAME}}` under a task's `corpus_kwargs`, "
+        f"or -a columns.{role}=NAME"
+    )
 
 
 def _squeezed(name: str) -> str:

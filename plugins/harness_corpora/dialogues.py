@@ -7,7 +7,7 @@ from harness import Corpus, Dialogue, HarnessError, Turn
 from harness.data.loading import MAX_TURN_CHARS
 from harness.errors import listed
 from harness_corpora.cells import as_id, as_label, as_list, as_text, natural_order
-from harness_corpora.columns import Columns
+from harness_corpora.columns import Columns, how_to_name
 from harness_corpora.tables import Row
 
 _NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null", "-"}
@@ -26,8 +26,7 @@ def _turn_rows(rows: Sequence[Row], names: Columns) -> Iterator[Row]:
         columns = names.require(header)
         if "dialogue" not in columns and columns.keys() & {"turn", "speaker"}:
             raise HarnessError(
-                f"{names.source}: no Dialogue_ID column among {listed(header, 20)}; name it with `columns: "
-                f"{{dialogue: NAME}}`"
+                f"{names.source}: no Dialogue_ID column among {listed(header, 20)}. {how_to_name('dialogue')}"
             )
     for number, (place, cells) in enumerate(rows):
         row = {"dialogue": number} | {role: cells.get(column) for role, column in columns.items()}

@@ -9,7 +9,7 @@ stages:
   q4: {template: q4_violation.j2}
   q5: {template: q5_combined.j2, needs: [q1]}
   q6: {template: q6_judge.j2, judges: all}
-baselines: [majority, previous, mirror, transition_table]
+baselines: [majority, random, previous, mirror, transition_table]
 metric_list:
   - accuracy
   - macro_f1

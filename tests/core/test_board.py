@@ -82,7 +82,9 @@ def test_comparisons_and_verdicts(stored):
 def test_every_format_works_from_the_store_alone(stored, cli, server):
     server.asked.clear()
     rows = json.loads(cli("leaderboard", "out", "--json").stdout)
-    assert len(list(csv.DictReader(cli("leaderboard", "out", "--format", "csv").stdout.splitlines()))) == len(rows) == 9
+    assert (
+        len(list(csv.DictReader(cli("leaderboard", "out", "--format", "csv").stdout.splitlines()))) == len(rows) == 10
+    )
     assert "| rank | model |" in cli("leaderboard", "out", "--format", "markdown").stdout
     assert r"macro\_f1" in cli("leaderboard", "out", "--format", "latex").stdout
     assert "Samples on which they differ" in cli("compare", "out", "-M", "good", "-M", "dull").stdout

@@ -236,6 +236,7 @@ def test_the_real_corpora_give_the_published_counts_and_the_authors_flags(
         == adjacent
     )
     assert one(rows, model="baseline:majority", metric="accuracy")["value"] == pytest.approx(neutral, abs=5e-4)
+    assert one(rows, model="baseline:random", metric="macro_f1")["value"] == pytest.approx(1 / 7, abs=0.03)
     check_source("gpt4o_expectations", name, data_dir=data_dir)
     server.asked.clear()
     results = run(tasks=name, data_dir=data_dir, limit=5, stage_from={"q1": "gpt4o_expectations"})

@@ -99,7 +99,8 @@ def test_built_in_selectors_conform(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["majority", "previous", "mirror", "transition_table", "constant_reply", "echo_reply", "shuffled_reply"]
+    "name",
+    ["majority", "random", "previous", "mirror", "transition_table", "constant_reply", "echo_reply", "shuffled_reply"],
 )
 def test_built_in_baselines_conform(name):
     check_baseline(name, "demo")
