@@ -53,7 +53,7 @@ def commands(folder: Path, given: argparse.Namespace) -> None:
             Path("echo.py").write_text(_MODEL)
             for name, arguments in _commands(task, judge, corpus).items():
                 found = ours(*arguments)
-                line = f"{task}: {name}: {found.seconds:.2f} s, {found.megabytes:.0f} MB"
+                line = f"{task}: {name}: {found.seconds:.2f} s"
                 if name in _PYTHON:
                     code = "import harness; " + _PYTHON[name].format(task=task, judge=judge)
                     line += f"; from Python {measure(sys.executable, '-c', code).seconds / found.seconds:.2f}x that"

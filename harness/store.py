@@ -48,6 +48,7 @@ class Store:
                 )
             # With a write-ahead log this loses nothing when the process is killed, and waits for no disk flush.
             self._db.execute("PRAGMA synchronous = NORMAL")
+            self._db.execute("PRAGMA cache_size = -16000")  # KiB; keys are random, so the whole index is in use
             self._db.execute("PRAGMA wal_autocheckpoint = 8000")
 
     @classmethod

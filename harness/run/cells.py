@@ -72,7 +72,7 @@ class Cell:
     def _reading(self, job: Job, text: str) -> Request:
         sample = self.sample
         if isinstance(job.backend.plugin, Evaluator):
-            history = [(turn.speaker, turn.text) for turn in sample.history]
+            history = list(job.dataset.task.history(sample))
             utterance = Utterance(text, sample.turn.speaker, history, job.dataset.cluster(sample))
         else:
             utterance = Utterance(text)

@@ -24,8 +24,12 @@ def estimate(cells: Sequence[Cell]) -> list[dict[str, Any]]:
         if cell.status != "pending":
             total[0] += cell.reply is not None
             continue
+        ready = all(each.status == "ok" for each in cell.inputs.values())
+        if not ready and not backend.reads_prompts:
+            total[1] += 1
+            continue
         request = cell.request(stand_in=stand_in)
-        if all(each.status == "ok" for each in cell.inputs.values()):
+        if ready:
             if request.key in seen:
                 continue
             seen.add(request.key)

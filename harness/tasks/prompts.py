@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Collection, Iterator, Mapping, MutableMapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,9 +25,11 @@ class Line(NamedTuple):
 class History(tuple[Line, ...]):
     """The earlier turns. Printed, it is a transcript with one `Speaker: text` per line."""
 
-    __slots__ = ()
-
     def __str__(self) -> str:
+        return self._transcript
+
+    @cached_property
+    def _transcript(self) -> str:
         return "\n".join([f"{speaker}: {text}" for speaker, text in self])
 
 

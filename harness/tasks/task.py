@@ -29,6 +29,7 @@ class Task:
         self.document, self.registry = document, registry
         self.config = config = check(TaskConfig, document.values, document.where)
         self.name = config.task
+        self._latest: tuple[Sample | None, History] = None, History()
         self.origins = {
             name: origin for name, stage in config.stages.items() if (origin := (origins or {}).get(name, stage.origin))
         }
@@ -49,13 +50,19 @@ class Task:
         self.templates = self._load_templates()
         self._check_references()
 
+    def history(self, sample: Sample) -> History:
+        """A sample's calls are laid out side by side, so the latest history is kept for the next."""
+        if self._latest[0] is not sample:
+            self._latest = sample, History([Line(turn.speaker, turn.text) for turn in sample.history])
+        return self._latest[1]
+
     def messages(
         self, stage: Stage, sample: Sample, labels: Mapping[str, str], given: Mapping[str, str], dropped: int = 0
     ) -> Messages:
         """Render a prompt from the history less its `dropped` oldest turns. No gold label or later turn gets in."""
         context = {
             **self.config.vars,
-            "history": History([Line(turn.speaker, turn.text) for turn in sample.history[dropped:]]),
+            "history": History(self.history(sample)[dropped:]) if dropped else self.history(sample),
             "speaker": sample.turn.speaker,
             "labels": labels,
             "scale": self.config.scale,
