@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from harness.scoring.records import PAIRINGS, Array, Records
 from harness.scoring.series import Series
 from harness.scoring.statistics import Difference, effective_dialogues, interval, paired_test, resample_weights
 
+_weights = lru_cache(maxsize=8)(resample_weights)
 _Key = tuple[str, str | None]
 """A metric and a pairing."""
 
@@ -119,7 +121,7 @@ class Scorer:
         if known := self._kept.get((series, key)):
             return known
         resamples = self.resamples if effective_dialogues(records.cluster) else 0
-        weights = resample_weights(records.cluster_count, resamples, series.seed)
+        weights = _weights(records.cluster_count, resamples, series.seed)
         try:
             parts = self.metric(name).replicates(records, weights)
         except Exception as error:

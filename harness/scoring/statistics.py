@@ -6,7 +6,6 @@ A statistic's *replicates* are its value on the data, followed by its value on e
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -19,11 +18,12 @@ _POWER = 0.8
 _FEWEST_RESAMPLES = 100
 
 
-@lru_cache(maxsize=8)
 def resample_weights(dialogues: int, resamples: int, seed: int) -> Array:
     """How often each resample draws each dialogue. The first row is the data itself."""
-    draws = np.random.default_rng(seed).integers(dialogues, size=(resamples, dialogues))
-    return np.vstack([np.ones(dialogues), *(np.bincount(row, minlength=dialogues) for row in draws)])
+    generator, weights = np.random.default_rng(seed), np.ones((1 + resamples, dialogues))
+    for row in weights[1:]:
+        row[:] = np.bincount(generator.integers(dialogues, size=dialogues), minlength=dialogues)
+    return weights
 
 
 def effective_dialogues(clusters: Array) -> float:
