@@ -92,9 +92,9 @@ class Board:
                 ", ".join(str(rank) for rank in sorted({ranks[name] or 0 for name in each.tied_with})),
                 str(each.score),
                 *(str(Estimate(each.headline.value)) for _ in headline),
-                *(str(Estimate((each.by_condition | each.by_task).get(name))) for name in parts),
                 f"{each.coverage:.0%}",
                 dollars(each.cost) if each.is_model else "",
+                *(str(Estimate((each.by_condition | each.by_task).get(name))) for name in parts),
             ]
             for each in self.standings
         ]
@@ -108,7 +108,7 @@ class Board:
         ]
         dialogues = min(each.records.cluster_count for each in self.group.entrants[first.model])
         marks = notes.legend([*parts, *self.conditions, *(each.shown_as for each in self.standings)])
-        columns = ["rank", "model", "ties", self.metric, *headline, *parts, "coverage", "cost"]
+        columns = ["rank", "model", "ties", self.metric, *headline, "coverage", "cost", *parts]
         remarks = [f"{method} {notes.interval_note(dialogues)}", *marks, *unranked, *self.remarks]
         return Table(self.group.title, columns, rows, remarks, 3)
 

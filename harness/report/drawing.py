@@ -75,7 +75,7 @@ def legend_below(figure: Figure) -> None:
         entries.values(),
         entries,
         loc="outside lower center",
-        ncols=min(len(entries), 9 if max(map(len, entries)) < 20 else 4),
+        ncols=min(len(entries), 10 if max(map(len, entries)) < 20 else 4),
     )
 
 
