@@ -71,12 +71,8 @@ def legend_below(figure: Figure) -> None:
     entries = {
         label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(
-        entries.values(),
-        entries,
-        loc="outside lower center",
-        ncols=min(len(entries), 10 if max(map(len, entries)) < 20 else 4),
-    )
+    rows = -(-len(entries) // (9 if max(map(len, entries)) < 20 else 4))
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=-(-len(entries) // rows))
 
 
 def heatmap(
