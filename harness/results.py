@@ -53,10 +53,11 @@ class Results:
     def score(self, metrics: Names | None = None) -> list[dict[str, Any]]:
         """Rows for any metrics, from what is stored. A listed metric that fails or is missing spares the others."""
         rows: list[dict[str, Any]] = []
+        asked = split_names(metrics or ())
         for series in self.series:
             task = series.task
             listed = task.judge_metrics or task.metrics if series.sheet.role == "reference" else task.metrics
-            for name in split_names(metrics or listed):
+            for name in asked if metrics else listed:
                 try:
                     rows += self.scorer.rows(series, name)
                 except HarnessError as error:

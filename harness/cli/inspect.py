@@ -45,7 +45,8 @@ def ls(kind: str | None, include_path: tuple[Path, ...]) -> None:
         width = max(map(len, sections[title]), default=0)
         lines = [f"  {name:<{width}}  {summary}".rstrip() for name, summary in sorted(sections[title].items())]
         click.echo(printable("\n".join([f"{title}:", *lines])))
-    for problem in (*registry.problems, *catalog.broken.values()):
+    registry.warn()
+    for problem in catalog.broken.values():
         say(f"Warning: {problem}")
 
 
