@@ -6,8 +6,8 @@ from typing import Any
 
 from harness.model import Messages, Reply
 from harness.results import Results
-from harness.sheets import NO_JUDGE, Outcome, Sheet, TaskSheet
-from harness.store import Store
+from harness.store.database import Store
+from harness.store.sheets import NO_JUDGE, Outcome, Sheet, TaskSheet
 
 
 def call_rows(results: Results) -> Iterator[dict[str, Any]]:

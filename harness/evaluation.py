@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from harness.collector import rare_collections
-from harness.console import say
-from harness.errors import HarnessError
+from harness.base.collector import rare_collections
+from harness.base.console import say
+from harness.base.errors import HarnessError
 from harness.model import LocalModel, Model
-from harness.registry import Registry
+from harness.plugin.registry import Registry
 from harness.results import Results
 from harness.run.backends import Backend
 from harness.run.budget import Budget
@@ -23,8 +23,8 @@ from harness.run.outcomes import fill_sheets
 from harness.run.prepare import Prepared, prepare
 from harness.run.provenance import versions
 from harness.run.work import Work
-from harness.sheets import Sheet
-from harness.store import FILE_NAME, Store
+from harness.store.database import FILE_NAME, Store
+from harness.store.sheets import Sheet
 from harness.tasks.catalog import Catalog
 
 _DEFAULT_RUN = "_run.yaml"

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from harness.data.corpus import Corpus
+from harness.base.options import Options
 from harness.data.files import Files
-from harness.options import Options
+from harness.sample import Corpus
 
 
 class Plugin:

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from harness import options
-from harness.errors import HarnessError
+from harness.base import options
+from harness.base.errors import HarnessError
 from harness.interfaces import Plugin, Utterance
 
 Status = Literal["ok", "truncated", "empty", "refused", "unparsed", "error"]
@@ -34,6 +34,10 @@ class Request:
     utterance: Utterance | None = None
     """What an evaluator or appraiser reads in place of messages."""
     key: str = ""
+    schema: Mapping[str, Any] | None = None
+    """When set, the answer should be JSON that fits this schema."""
+    cue: str = ""
+    """Words with which a model that scores `choices` should begin its own turn, so that a choice comes next."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +72,7 @@ class Price:
 
 @dataclass(slots=True)
 class Reply:
-    """A plugin sets `refused` or `error` itself. The core works out the other statuses from the text."""
+    """What the model returned, unchanged. A plugin sets the status `refused` or `error`; the rest is read later."""
 
     text: str = ""
     status: Status = "ok"
@@ -86,6 +90,12 @@ class Reply:
     ratings: Mapping[str, float] | None = None
     cost: float | None = None
     dropped_turns: int = 0
+    reasoning: str = ""
+    """Reasoning that came apart from the text."""
+    finish_reason: str | None = None
+    """In the provider's own word."""
+    served_model: str | None = None
+    """The model's name as the server reported it."""
 
 
 class Retry(Exception):

@@ -9,14 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from harness.collector import rare_collections
-from harness.errors import HarnessError
-from harness.export import replacing
-from harness.registry import Registry
+from harness.base.collector import rare_collections
+from harness.base.errors import HarnessError
+from harness.base.export import replacing
+from harness.base.spec import split_names
+from harness.plugin.registry import Registry
 from harness.scoring.scorer import Scorer
 from harness.scoring.series import Series, task_series
-from harness.sheets import Sheet, TaskSheet
-from harness.spec import split_names
+from harness.store.sheets import Sheet, TaskSheet
 
 Names = str | Sequence[str]
 
@@ -71,7 +71,7 @@ class Results:
         self, *, metric: str | None = None, condition: Names = (), tasks: Names = (), judge: Names = ()
     ) -> list[dict[str, Any]]:
         """The rows of `affect-eval leaderboard --json`."""
-        from harness.board.ranking import leaderboard
+        from harness.scoring.ranking import leaderboard
 
         boards = leaderboard(self, metric, **_choice(condition, tasks, judge))
         return [row for board in boards for row in board.rows()]
@@ -80,7 +80,7 @@ class Results:
         self, *models: str, metric: str | None = None, condition: Names = (), tasks: Names = (), judge: Names = ()
     ) -> list[dict[str, Any]]:
         """The rows of `affect-eval compare --json`."""
-        from harness.board.findings import findings
+        from harness.present.findings import findings
 
         return findings(self, 0, models, metric=metric, **_choice(condition, tasks, judge))[0]
 
@@ -121,8 +121,8 @@ class Results:
         return len(self.rows)
 
     def __repr__(self) -> str:
-        from harness.board.overview import overview
-        from harness.tables import as_text
+        from harness.present.overview import overview
+        from harness.present.tables import as_text
 
         return as_text(overview(self))
 

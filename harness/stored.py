@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from harness.collector import rare_collections
-from harness.errors import HarnessError
-from harness.registry import Registry
+from harness.base.collector import rare_collections
+from harness.base.errors import HarnessError
+from harness.plugin.registry import Registry
 from harness.results import Results
-from harness.sheets import NO_JUDGE, Sheet, TaskSheet
-from harness.store import FILE_NAME, Store
+from harness.store.database import FILE_NAME, Store
+from harness.store.sheets import NO_JUDGE, Sheet, TaskSheet
 
 
 class NothingStored(HarnessError):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from harness import Registry, Results
-from harness.sheets import Outcome, SampleRow, Sheet, TaskSheet
+from harness.store.sheets import Outcome, SampleRow, Sheet, TaskSheet
 
 ROOT = Path(__file__).parents[1]
 VALENCE = {"calm": 0, "glad": 1, "proud": 1, "sad": -1}

@@ -11,9 +11,9 @@ from typing import cast
 import click
 
 from harness import __version__
-from harness.collector import rare_collections
-from harness.console import say
-from harness.errors import HarnessError, describe
+from harness.base.collector import rare_collections
+from harness.base.console import say
+from harness.base.errors import HarnessError, describe
 
 _COMMANDS = {
     "run": "run:run",
@@ -33,13 +33,13 @@ _COMMANDS = {
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from harness.registry import Registry
+        from harness.plugin.registry import Registry
 
         return [*_COMMANDS, *Registry().entries("command")]
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command:
-        from harness.errors import unknown
-        from harness.registry import Registry
+        from harness.base.errors import unknown
+        from harness.plugin.registry import Registry
 
         if name in _COMMANDS:
             return cast(click.Command, pkgutil.resolve_name(f"harness.cli.{_COMMANDS[name]}"))

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from harness.cli import options
-from harness.cli.options import PATH, flag
+from harness import commands
+from harness.commands import PATH, flag
 
 if TYPE_CHECKING:
-    from harness.data.corpus import Corpus
     from harness.data.files import Files
+    from harness.sample import Corpus
 
 
 @click.group()
@@ -20,9 +20,9 @@ def data() -> None:
 
 def _takes_corpus(command: Any) -> Any:
     for option in (
-        options.include_path,
-        options.data_dir,
-        options.corpus_args,
+        commands.include_path,
+        commands.data_dir,
+        commands.corpus_args,
         click.argument("name", metavar="CORPUS_OR_FILE"),
     ):
         command = option(command)
@@ -32,10 +32,10 @@ def _takes_corpus(command: Any) -> Any:
 def _load(
     name: str, corpus_args: str, data_dir: Path | None, include_path: tuple[Path, ...]
 ) -> tuple["Corpus", "Files"]:
+    from harness.base.spec import parse_nested
     from harness.data.files import Files
     from harness.data.loading import corpus_loader
-    from harness.registry import Registry
-    from harness.spec import parse_nested
+    from harness.plugin.registry import Registry
 
     files = Files(data_dir)
     return corpus_loader(Registry(include_path).warn(), name, parse_nested(corpus_args), name)(files), files
@@ -52,22 +52,22 @@ def download(**source: Any) -> None:
 
 @data.command()
 @_takes_corpus
-@options.as_json
+@commands.as_json
 def stats(as_json: bool, **source: Any) -> None:
     """Count dialogues, turns, transitions and labels."""
     from harness.data.summary import corpus_stats
-    from harness.tables import Table
+    from harness.present.tables import Table
 
     counts = corpus_stats(_load(**source)[0])
     if as_json:
-        options.print_json(counts)
+        commands.print_json(counts)
         return
     groups = {
         source["name"]: {name.replace("_", " "): value for name, value in counts.items() if isinstance(value, int)}
     }
     groups |= {"Dialogues by split": counts["splits"], "Utterances by label": counts["labels"]}
     rows = {title: [[name, f"{value:,}"] for name, value in group.items()] for title, group in groups.items() if group}
-    options.print_tables([Table(title, ["", "count"], lines) for title, lines in rows.items()])
+    commands.print_tables([Table(title, ["", "count"], lines) for title, lines in rows.items()])
 
 
 @data.command()
@@ -76,9 +76,9 @@ def stats(as_json: bool, **source: Any) -> None:
 @flag("--all", "everything", is_flag=True, help="Also the dialogues that the filter drops.")
 def export(output_path: Path | None, everything: bool, **source: Any) -> None:
     """Write the kept dialogues with both flags, a row per turn."""
+    from harness.base.errors import HarnessError
+    from harness.base.export import refuse_overwrite, write_rows
     from harness.data.summary import export_rows
-    from harness.errors import HarnessError
-    from harness.export import refuse_overwrite, write_rows
 
     refuse_overwrite(output_path, Path(source["name"]))
     if not (rows := list(export_rows(_load(**source)[0], everything=everything))):

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harness.cli import options
-from harness.cli.options import flag, names_flag
-from harness.console import printable, say
-from harness.errors import HarnessError, unknown
-from harness.registry import KINDS, Registry
+from harness import commands
+from harness.base.console import printable, say
+from harness.base.errors import HarnessError, unknown
+from harness.commands import flag, names_flag
+from harness.plugin.registry import KINDS, Registry
 
 if TYPE_CHECKING:
     from harness.tasks.catalog import Catalog
@@ -26,7 +26,7 @@ def _catalog(include_path: tuple[Path, ...]) -> tuple[Registry, "Catalog"]:
 
 @click.command()
 @click.argument("kind", required=False, metavar=f"[tasks|{'|'.join(_PLURALS)}]")
-@options.include_path
+@commands.include_path
 def ls(kind: str | None, include_path: tuple[Path, ...]) -> None:
     """List tasks and plugins."""
     if kind not in (None, "tasks", *_PLURALS):
@@ -52,7 +52,7 @@ def ls(kind: str | None, include_path: tuple[Path, ...]) -> None:
 
 @click.command()
 @names_flag("-t", "--tasks", help="The default is every task.")
-@options.include_path
+@commands.include_path
 def validate(tasks: list[str], include_path: tuple[Path, ...]) -> int:
     """Check tasks' keys, plugins, stages and templates."""
     from harness.tasks.validation import validate_task
@@ -76,8 +76,8 @@ def validate(tasks: list[str], include_path: tuple[Path, ...]) -> int:
 @names_flag("-t", "--tasks", required=True)
 @flag("--sample", help="A sample's id. The default is the first that a run would take.")
 @flag("--seed", type=int, default=0)
-@options.data_dir
-@options.include_path
+@commands.data_dir
+@commands.include_path
 def preview(
     tasks: list[str], sample: str | None, seed: int, data_dir: Path | None, include_path: tuple[Path, ...]
 ) -> None:
@@ -108,4 +108,4 @@ def schema() -> None:
     """Print the JSON Schema of task files."""
     from harness.tasks.schema import json_schema
 
-    options.print_json(json_schema())
+    commands.print_json(json_schema())

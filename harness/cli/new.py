@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from harness.cli.options import flag
-from harness.console import say
+from harness.base.console import say
+from harness.commands import flag
 
 _TRY = {
     "task": "preview -t {}",
@@ -23,7 +23,7 @@ _TRY = {
 @flag("--package", is_flag=True, help="Make it an installable package, with an entry point and a test.")
 def new(kind: str, name: str, package: bool) -> None:
     """Write a short working plugin or task into this folder."""
-    from harness.scaffold import scaffold
+    from harness.cli.scaffold import scaffold
 
     for path in scaffold(kind, name, Path(), package):
         click.echo(path)

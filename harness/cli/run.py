@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from harness.cli import options
-from harness.cli.options import PATH, flag
-from harness.console import say
-from harness.errors import HarnessError
+from harness import commands
+from harness.base.console import say
+from harness.base.errors import HarnessError
+from harness.commands import PATH, flag
 
 
 @click.command()
@@ -21,35 +21,35 @@ from harness.errors import HarnessError
 @flag("--stage_from", multiple=True, metavar="STAGE=SPEC", help="Take a stage from another model, or from a source.")
 @flag("--seed", type=int, help="For the order of samples, sampling and donors.  [default: 0]")
 @flag("--repeats", type=int, help="Generate each sample this many times.")
-@options.device
+@commands.device
 @flag("-b", "--batch_size", metavar="N", help="The most rows that a local model works on at once.")
 @flag("--workers", type=int, help="Spread a local model over this many Ray actors.")
 @flag("--ray_address", help="The Ray cluster to use.")
 @flag("--dry_run", is_flag=True, help="Print the calls, tokens and price still to come, and call nothing.")
 @flag("--max_cost", type=float, help="Stop, resumably, before this run spends more dollars than this.")
 @flag("--batch", is_flag=True, help="Use the OpenAI and Anthropic batch APIs, at half price.")
-@options.data_dir
-@options.include_path
+@commands.data_dir
+@commands.include_path
 @flag("-C", "--config", type=PATH, help="A YAML file of these options; flags win over it.")
 @flag("--apply_chat_template", "--log_samples", is_flag=True, expose_value=False, help="As in lm-eval, but always on.")
-@options.as_json
+@commands.as_json
 def run(as_json: bool, stage_from: tuple[str, ...], **flags: Any) -> int:
     """Evaluate models on tasks; alone, a small demo."""
-    from harness.board.overview import overview
     from harness.evaluation import evaluate
+    from harness.present.overview import overview
 
     if any("=" not in each.partition(":")[0] for each in stage_from):
         raise HarnessError("--stage_from takes STAGE=SPEC or STAGE=SOURCE; `affect-eval ls sources` lists the sources")
     given = {name: value for name, value in flags.items() if value is not False and value != ()}
     results = evaluate(stage_from=dict(each.split("=", 1) for each in stage_from) or None, **given)
     if as_json:
-        options.print_json(results.estimate or results.rows)
+        commands.print_json(results.estimate or results.rows)
     elif (
         results.estimate
         or any(sheet.progress for sheet in results.sheets if sheet.role == "model")
         or not results.problems
     ):
-        options.print_tables(overview(results))
+        commands.print_tables(overview(results))
     for problem in results.problems:
         say(f"Error: {problem}")
     if results.problems:

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from harness.cli import options
-from harness.cli.options import PATH, flag, names_flag
-from harness.console import say
+from harness import commands
+from harness.base.console import say
+from harness.commands import PATH, flag, names_flag
 
 if TYPE_CHECKING:
+    from harness.present.tables import Table
     from harness.results import Results
-    from harness.tables import Table
 
 _folders = click.argument("folders", nargs=-1, type=PATH, metavar="DIR...")
 
 
 def _choosing(command: Any) -> Any:
     for option in (
-        options.include_path,
-        options.as_json,
+        commands.include_path,
+        commands.as_json,
         flag(
             "--format", "style", type=click.Choice(["terminal", "markdown", "csv", "json", "latex"]), default="terminal"
         ),
@@ -36,18 +36,18 @@ def _choosing(command: Any) -> Any:
 
 
 def _load(folders: Sequence[Path], include_path: Sequence[Path] = ()) -> "Results":
-    from harness.store import DEFAULT_FOLDER
+    from harness.store.database import DEFAULT_FOLDER
     from harness.stored import load
 
     return load(*(folders or [DEFAULT_FOLDER]), include_path=include_path)
 
 
 def _show(style: str, rows: list[dict[str, Any]], tables: "Sequence[Table]") -> None:
-    from harness.export import write_csv
-    from harness.tables import as_latex, as_markdown, as_text
+    from harness.base.export import write_csv
+    from harness.present.tables import as_latex, as_markdown, as_text
 
     if style == "json":
-        options.print_json(rows)
+        commands.print_json(rows)
     elif style == "csv":
         write_csv(rows, sys.stdout)
     else:
@@ -58,7 +58,7 @@ def _show(style: str, rows: list[dict[str, Any]], tables: "Sequence[Table]") -> 
 @_folders
 def samples(folders: tuple[Path, ...]) -> None:
     """Print every stored call as JSON Lines."""
-    from harness.export import write_jsonl
+    from harness.base.export import write_jsonl
 
     write_jsonl(_load(folders).samples(), sys.stdout)
 
@@ -67,8 +67,8 @@ def samples(folders: tuple[Path, ...]) -> None:
 @_folders
 @names_flag("--metric", "metrics", help="In place of the metrics that each task lists.")
 @flag("-o", "--output_path", type=PATH, help="A .csv, .jsonl or .parquet file. The default is CSV on stdout.")
-@options.as_json
-@options.include_path
+@commands.as_json
+@commands.include_path
 def score(
     folders: tuple[Path, ...],
     metrics: list[str],
@@ -77,11 +77,11 @@ def score(
     include_path: tuple[Path, ...],
 ) -> None:
     """Score stored calls again, with any metrics."""
-    from harness.export import write_rows
+    from harness.base.export import write_rows
 
     results = _load(folders, include_path)
     rows = results.score(metrics)
-    options.print_json(rows) if as_json else write_rows(rows, output_path)
+    commands.print_json(rows) if as_json else write_rows(rows, output_path)
     for problem in results.problems:
         say(f"Warning: {problem}")
 
@@ -93,9 +93,9 @@ def leaderboard(
     folders: tuple[Path, ...], include_path: tuple[Path, ...], style: str, as_json: bool, published: bool, **choice: Any
 ) -> None:
     """Rank the stored models, with intervals and ties."""
-    from harness.board import ranking
-    from harness.board.judges import judge_tables
-    from harness.board.published import published_tables
+    from harness.present.judges import judge_tables
+    from harness.present.published import published_tables
+    from harness.scoring import ranking
 
     results = _load(folders, include_path)
     boards = ranking.leaderboard(results, **choice)
@@ -118,7 +118,7 @@ def compare(
     With neither --model nor --condition twice, it gives the verdict on each task's hypotheses, and compares the
     models if exactly two are stored.
     """
-    from harness.board.findings import findings
+    from harness.present.findings import findings
 
     rows, tables = findings(_load(folders, include_path), examples, **choice)
     _show("json" if as_json else style, rows, tables)
@@ -128,13 +128,13 @@ def compare(
 @_folders
 @flag("-o", "--output_path", type=PATH, help="The HTML file. The default is report.html in the first DIR.")
 @flag("--figures", type=click.Choice(["pdf", "svg"]), help="Also write each figure, in a folder beside it.")
-@options.include_path
+@commands.include_path
 def report(
     folders: tuple[Path, ...], output_path: Path | None, figures: str | None, include_path: tuple[Path, ...]
 ) -> None:
     """Write one self-contained HTML report."""
-    from harness.report.page import write_report
-    from harness.store import DEFAULT_FOLDER
+    from harness.present.report.page import write_report
+    from harness.store.database import DEFAULT_FOLDER
 
     folders = folders or (DEFAULT_FOLDER,)
     click.echo(write_report(folders, output_path, figures, include_path))

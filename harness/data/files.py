@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.console import say
-from harness.errors import HarnessError, describe
+from harness.base.console import say
+from harness.base.errors import HarnessError, describe
 
 MAX_FILE_BYTES = 500_000_000
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from harness.data.corpus import Corpus
+from harness.base.errors import HarnessError, describe, listed, unknown
+from harness.base.options import KeyPath, keywords_for
 from harness.data.files import Files
-from harness.errors import HarnessError, describe, listed, unknown
-from harness.options import KeyPath, keywords_for
-from harness.registry import Registry
+from harness.plugin.registry import Registry
+from harness.sample import Corpus
 
 MAX_TURN_CHARS = 20_000
 

@@ -4,12 +4,11 @@ import json
 import re
 from collections.abc import Sequence
 
-from harness.data.corpus import Turn
+from harness.base.secrets import redact
 from harness.model import Reply, Request
-from harness.secrets import redact
+from harness.reasoning import without_reasoning
+from harness.sample import Turn
 
-_TAG = "(?:think|thinking|reasoning|thought)"
-_THINKING = re.compile(rf"\A.*</{_TAG}>|<{_TAG}>.*\Z", re.DOTALL | re.IGNORECASE)
 _LEAD_IN = re.compile(r"\A(?:the )?(?:final )?(?:emotion|label|answer|rating)(?: label)?(?: is\b|\W*:)")
 _DECORATION = " \t\r\n*_`\"'“”‘’.!:[]()#"
 _QUOTES = {'"': '"', "“": "”", "'": "'", "‘": "’"}
@@ -18,15 +17,10 @@ _LINE_OR_SENTENCE = r"(?:^[ \t]*|(?<=[.!?\"”)…] ))"
 _ASIDE = r"(?: ?\([^)\n]{0,60}\))?"
 
 
-def without_thinking(text: str) -> str:
-    """Drops closed and unclosed think blocks, and one whose opening tag was part of the prompt."""
-    return _THINKING.sub("", text) if "<" in text else text
-
-
 def settle(request: Request, answer: Reply | str) -> Reply:
     """Give a model's answer its final text, status and label."""
     reply = Reply(answer) if isinstance(answer, str) else answer
-    text = without_thinking(reply.text or "")
+    text = without_reasoning(reply.text or "")
     for stop in request.settings.until:
         text = text.partition(stop)[0]
     reply.text = redact(text.strip())

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from harness.errors import HarnessError, describe
-from harness.hashing import digest
+from harness.base.errors import HarnessError, describe
+from harness.base.hashing import digest
+from harness.base.options import check
+from harness.base.secrets import without_credentials
+from harness.base.spec import Spec, is_secret
 from harness.interfaces import Appraiser, Evaluator, Plugin
 from harness.model import LocalModel, LocalOptions, Model, ModelOptions, Price
-from harness.options import check
-from harness.registry import Registry
-from harness.secrets import without_credentials
-from harness.spec import Spec, is_secret
+from harness.plugin.registry import Registry
 from harness.tasks.dataset import Dataset
 
 if TYPE_CHECKING:

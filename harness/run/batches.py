@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Sequence
 from itertools import islice
 from typing import Any
 
-from harness.console import say
-from harness.errors import describe
+from harness.base.console import say
+from harness.base.errors import describe
 from harness.model import BatchGone, BatchModel, Reply
 from harness.run.remote import Caller
 from harness.run.work import Call

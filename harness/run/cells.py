@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from harness.data.corpus import Sample
-from harness.hashing import digest
+from harness.base.hashing import digest
 from harness.interfaces import Evaluator, Utterance
 from harness.model import Reply, Request
 from harness.run.answers import one_turn
 from harness.run.backends import Backend
+from harness.sample import Sample
 from harness.tasks.dataset import Dataset
 from harness.tasks.stages import Stage
 

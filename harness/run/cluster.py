@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from harness.console import say
-from harness.errors import HarnessError, describe
+from harness.base.console import say
+from harness.base.errors import HarnessError, describe
 from harness.model import LocalModel, Reply, Request, TooLong
 
 _DEATHS_PER_WORKER = 3

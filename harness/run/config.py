@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from harness.options import KeyPath, Options, check
-from harness.spec import parse_pairs, split_names
-from harness.store import DEFAULT_FOLDER
+from harness.base.options import KeyPath, Options, check
+from harness.base.spec import parse_pairs, split_names
+from harness.base.yamlfile import Document, read_yaml
+from harness.store.database import DEFAULT_FOLDER
 from harness.tasks.schema import GenerationKwargs
-from harness.yamlfile import Document, read_yaml
 
 
 def _many(value: Any) -> Any:

@@ -4,8 +4,8 @@ import gc
 from collections.abc import Callable, Sequence
 from itertools import islice
 
-from harness.console import say
-from harness.errors import describe
+from harness.base.console import say
+from harness.base.errors import describe
 from harness.model import LocalModel, Reply, TooLong
 from harness.run.backends import Backend
 from harness.run.readers import TextReader

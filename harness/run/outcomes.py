@@ -7,7 +7,7 @@ from harness.interfaces import Evaluator
 from harness.run.backends import Backend
 from harness.run.cells import Cell
 from harness.run.plan import Entry, Plan, Subject
-from harness.sheets import BASELINE, Outcome, Sheet, Tally
+from harness.store.sheets import BASELINE, Outcome, Sheet, Tally
 from harness.tasks.dataset import Dataset
 
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from harness.data.corpus import Sample
-from harness.errors import HarnessError, describe
-from harness.hashing import digest
+from harness.base.errors import HarnessError, describe
+from harness.base.hashing import digest
 from harness.interfaces import Prediction
 from harness.run.backends import Backend
 from harness.run.cells import Cell, Job
-from harness.sheets import BASELINE, REFERENCE, Role
+from harness.sample import Sample
+from harness.store.sheets import BASELINE, REFERENCE, Role
 from harness.tasks.dataset import Dataset
 from harness.tasks.stages import Stage
 

@@ -3,20 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from harness.console import say
-from harness.data.corpus import Corpus
+from harness.base.console import say
+from harness.base.errors import HarnessError, LicensedDataMissing, unknown
+from harness.base.hashing import digest
+from harness.base.spec import Spec
 from harness.data.files import Files
-from harness.errors import HarnessError, LicensedDataMissing, unknown
-from harness.hashing import digest
 from harness.interfaces import Evaluator
 from harness.model import BatchModel
-from harness.registry import Registry
+from harness.plugin.registry import Registry
 from harness.run.backends import Backend, Backends
 from harness.run.config import RunConfig
 from harness.run.plan import Plan
 from harness.run.provenance import describe_task
-from harness.sheets import TaskSheet
-from harness.spec import Spec
+from harness.sample import Corpus
+from harness.store.sheets import TaskSheet
 from harness.tasks.catalog import Catalog
 from harness.tasks.dataset import Dataset
 from harness.tasks.task import Task

@@ -9,11 +9,11 @@ from importlib.metadata import PackageNotFoundError, requires, version
 from typing import Any
 
 import harness
-from harness.errors import listed
-from harness.hashing import digest
+from harness.base.errors import listed
+from harness.base.hashing import digest
 from harness.run.backends import Backend
 from harness.run.plan import Plan
-from harness.sheets import SampleRow, TaskSheet
+from harness.store.sheets import SampleRow, TaskSheet
 from harness.tasks.dataset import Dataset
 
 

@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from harness.console import say
-from harness.errors import describe
+from harness.base.console import say
+from harness.base.errors import describe
 from harness.model import Again, Fatal, Model, ModelOptions, Reply, Request, Retry, TooLong
 from harness.run.backends import Backend
 from harness.run.loop import in_thread

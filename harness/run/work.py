@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from harness.console import Progress
-from harness.errors import listed
+from harness.base.console import Progress
+from harness.base.errors import listed
 from harness.model import Reply, Request, TooLong, Usage
 from harness.run.answers import settle
 from harness.run.backends import Backend
 from harness.run.budget import Budget
 from harness.run.cells import Cell
-from harness.store import Store
+from harness.store.database import Store
 
 _GIVE_UP_AFTER = 24  # calls in a row without a usable answer
 _KEPT_PROMPTS = 16_000  # the rest are rendered again when their turn comes, which bounds memory

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from harness.errors import HarnessError
-from harness.registry import Registry
+from harness.base.errors import HarnessError
+from harness.plugin.registry import Registry
 from harness.scoring.records import Array, Record, Records
 
 Need = Literal["labels", "valence", "ratings", "context"]

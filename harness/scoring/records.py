@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.sheets import TaskSheet
+from harness.store.sheets import TaskSheet
 
 Array = NDArray[Any]
 PAIRINGS = ("speaker", "adjacent")

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from harness.errors import HarnessError, describe, unknown
-from harness.registry import Registry
+from harness.base.errors import HarnessError, describe, unknown
+from harness.plugin.registry import Registry
 from harness.scoring.metric import AnyMetric, get_metric
 from harness.scoring.records import PAIRINGS, Array, Records
 from harness.scoring.series import Series

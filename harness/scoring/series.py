@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harness.hashing import seeded
+from harness.base.hashing import seeded
 from harness.scoring.records import Array, Records
-from harness.sheets import NO_JUDGE, Outcome, Sheet, TaskSheet
+from harness.store.sheets import NO_JUDGE, Outcome, Sheet, TaskSheet
 
 VOTE = "vote"
 _FEWEST_VOTERS = 3

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from harness.errors import HarnessError, unknown
-from harness.registry import Registry
-from harness.yamlfile import Document, read_yaml
+from harness.base.errors import HarnessError, unknown
+from harness.base.yamlfile import Document, read_yaml
+from harness.plugin.registry import Registry
 
 _DEFAULTS = "_defaults.yaml"
 _MERGED = {"stages", "generation_kwargs", "vars", "valence", "variants", "hypotheses", "metadata"}
@@ -65,7 +65,7 @@ class Catalog:
         if name in self.tasks:
             return [name]
         if name in self.groups and name not in within:
-            from harness.options import check
+            from harness.base.options import check
             from harness.tasks.schema import GroupConfig
 
             members = check(GroupConfig, self.groups[name].values, self.groups[name].where).task

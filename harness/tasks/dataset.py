@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
-from harness.data.corpus import Corpus, Sample
-from harness.errors import HarnessError, listed, unknown
-from harness.hashing import seeded
+from harness.base.errors import HarnessError, listed, unknown
+from harness.base.hashing import seeded
+from harness.sample import Corpus, Sample
 from harness.tasks.task import Task
 
 _CALIBRATION_SAMPLES = 32

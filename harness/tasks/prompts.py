@@ -10,7 +10,7 @@ import jinja2
 from jinja2 import meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from harness.errors import HarnessError, describe, unknown
+from harness.base.errors import HarnessError, describe, unknown
 
 _SHARED = "shared/"
 

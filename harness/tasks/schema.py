@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from harness.base.options import Options
 from harness.model import Settings
-from harness.options import Options
 
 
 class GenerationKwargs(Options):

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
-from harness.errors import unknown
+from harness.base.errors import unknown
+from harness.base.yamlfile import Document
 from harness.model import Settings
 from harness.tasks.schema import GenerationKwargs, StageConfig, TaskConfig
-from harness.yamlfile import Document
 
 _CHOICE_SETTINGS = Settings(temperature=0.0, max_gen_toks=64)
 RESERVED = ("history", "speaker", "labels", "scale", "target", "text", "statement", "reference", "baseline", "context")

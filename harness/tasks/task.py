@@ -4,17 +4,17 @@ import csv
 from collections.abc import Mapping
 from typing import Any
 
-from harness.data.corpus import Sample
+from harness.base.errors import HarnessError, unknown
+from harness.base.options import check, keywords_for
+from harness.base.spec import Spec
+from harness.base.yamlfile import Document
 from harness.data.loading import corpus_loader
-from harness.errors import HarnessError, unknown
 from harness.model import Messages
-from harness.options import check, keywords_for
-from harness.registry import Registry
-from harness.spec import Spec
+from harness.plugin.registry import Registry
+from harness.sample import Sample
 from harness.tasks.prompts import History, Line, Templates
 from harness.tasks.schema import GenerationKwargs, TaskConfig
 from harness.tasks.stages import RESERVED, Stage, build_stages
-from harness.yamlfile import Document
 
 
 class Task:

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from harness.data.corpus import Dialogue, Sample, Turn
+from harness.base.errors import unknown
+from harness.base.spec import Spec
+from harness.base.yamlfile import Document
 from harness.data.files import Files
-from harness.errors import unknown
 from harness.model import Messages
-from harness.registry import Registry
-from harness.spec import Spec
+from harness.plugin.registry import Registry
+from harness.sample import Dialogue, Sample, Turn
 from harness.tasks.dataset import Dataset
 from harness.tasks.stages import Stage
 from harness.tasks.task import Task
-from harness.yamlfile import Document
 
 _STAND_IN = Sample(Dialogue("example", [Turn("AB"[index % 2], "...") for index in range(5)]), 4)
 

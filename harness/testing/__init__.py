@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from harness.data.corpus import Corpus, Sample
+from harness.base.spec import Spec
 from harness.data.files import Files
 from harness.data.loading import corpus_loader
 from harness.interfaces import Appraiser, Evaluator, Prediction, Source, Utterance
 from harness.model import LocalModel, Model, Reply, Request, Settings
-from harness.registry import Registry
+from harness.plugin.registry import Registry
 from harness.run.answers import settle
 from harness.run.backends import Backends
+from harness.sample import Corpus, Sample
 from harness.scoring.metric import get_metric
-from harness.spec import Spec
 from harness.tasks.catalog import Catalog
 from harness.tasks.dataset import Dataset
 from harness.tasks.task import Task

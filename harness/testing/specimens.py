@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from harness.data.corpus import Corpus, Dialogue, Turn
+from harness.sample import Corpus, Dialogue, Turn
 from harness.scoring.records import Records
-from harness.sheets import SampleRow, TaskSheet
+from harness.store.sheets import SampleRow, TaskSheet
 
 TEXTS = ("We won!", "I am not sure what to say about {{ that }}, or about the rest of it.", "Où est\n\nla gare ? 🙂")
 LABELS = ("up", "flat", "down")

@@ -6,17 +6,25 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from harness import Corpus, Dialogue, Files, HarnessError, Registry, Sample, Turn
-from harness.board.notes import losses
-from harness.console import say
-from harness.data.files import cache_folder
+from harness import (
+    Corpus,
+    Dialogue,
+    Files,
+    HarnessError,
+    Registry,
+    Sample,
+    Turn,
+    cache_folder,
+    parse_nested,
+    say,
+    seeded,
+    unknown,
+)
 from harness.data.loading import check_corpus, corpus_loader
-from harness.errors import unknown
 from harness.evaluation import run_tasks
-from harness.hashing import seeded
+from harness.present.notes import losses
 from harness.run.config import read_config
-from harness.sheets import Outcome
-from harness.spec import parse_nested
+from harness.store.sheets import Outcome
 from harness.tasks.catalog import Catalog
 from harness_corpora.crowd_envent import LABELS
 

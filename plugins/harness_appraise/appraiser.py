@@ -6,9 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
-from harness import Appraisal, Appraiser, HarnessError
-from harness.data.files import cache_folder
-from harness.errors import unknown
+from harness import Appraisal, Appraiser, HarnessError, cache_folder, unknown
 from harness_appraise.recipe import CONFIG_FILE, Head
 from harness_hf.checkpoint import Checkpoint, CheckpointOptions
 from harness_hf.hardware import pick_device

@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from harness import HarnessError
-from harness.cli import options
-from harness.cli.options import PATH, flag
+from harness import HarnessError, commands
+from harness.commands import PATH, flag
 
 
 @click.group()
@@ -24,13 +23,12 @@ def appraise() -> None:
 @flag("-L", "--limit", type=int, help="Use only this many texts, for a trial.")
 @flag("--seed", type=int)
 @flag("--device", type=click.Choice(["auto", "cpu"]), default="auto", help="For several GPUs, use `accelerate launch`.")
-@options.data_dir
+@commands.data_dir
 def train(
     output_path: Path | None, config: str | None, text_only: bool, device: str, data_dir: Path | None, **given: Any
 ) -> None:
     """Train AppraisePLM on crowd-enVENT."""
-    from harness import Files
-    from harness.console import say
+    from harness import Files, say
     from harness_appraise.appraiser import default_folder
     from harness_appraise.recipe import read_recipe
 
@@ -46,10 +44,10 @@ def train(
 
 def _annotating(command: Any) -> Any:
     for option in (
-        options.include_path,
-        options.data_dir,
-        options.device,
-        options.corpus_args,
+        commands.include_path,
+        commands.data_dir,
+        commands.device,
+        commands.corpus_args,
         flag("-L", "--limit", type=click.IntRange(1), help="Only this many dialogues, in a seeded order."),
         flag("--split", help="Only this split."),
         flag("-M", "--model", default="appraiseplm", metavar="SPEC", help="An appraiser, or any language model."),
@@ -68,7 +66,7 @@ def annotate(
     source: str | None, texts: tuple[str, ...], output_path: Path | None, file_format: str | None, **settings: Any
 ) -> None:
     """Give every turn its 21 appraisals and an emotion."""
-    from harness.export import format_for, refuse_overwrite, write_rows
+    from harness import format_for, refuse_overwrite, write_rows
     from harness_appraise.annotate import annotate
 
     if bool(source) == bool(texts):
@@ -85,12 +83,11 @@ def annotate(
 @_annotating
 def flow(source: str, output_path: Path | None, figures: str, **settings: Any) -> None:
     """Analyse how appraisals move through a corpus's dialogues."""
-    from harness.console import say
-    from harness.report.page import write_report
-    from harness.store import DEFAULT_FOLDER
+    from harness import say, write_report
+    from harness.store.database import DEFAULT_FOLDER
     from harness_appraise.annotate import annotate
     from harness_appraise.flow_report import publish
 
     folder = output_path or DEFAULT_FOLDER
-    options.print_tables(publish(annotate(source, **settings), folder, figures))
+    commands.print_tables(publish(annotate(source, **settings), folder, figures))
     say(f"Tables and figures are in {folder / 'flow'}, and in {write_report([folder])}")

@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from harness import Dialogue
-from harness.scoring.records import Array
-from harness.scoring.scorer import Estimate
+from harness import Array, Dialogue, Estimate
 from harness.scoring.statistics import effective_dialogues, resample_weights
 from harness_appraise.annotate import Annotations
 

@@ -8,13 +8,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from harness import HarnessError
-from harness.export import write_rows
-from harness.report import drawing
-from harness.report.figures import Drawn
-from harness.report.sections import Picture, Section
-from harness.scoring.scorer import Estimate
-from harness.tables import Table
+from harness import Estimate, HarnessError, Picture, Section, Table, drawing, write_rows
+from harness.present.report.figures import Drawn
 from harness_appraise.annotate import Annotations
 from harness_appraise.flow import ALL, Key, Means, analyse
 

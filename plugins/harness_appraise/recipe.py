@@ -5,9 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from harness import Options
-from harness.options import check
-from harness.yamlfile import read_yaml
+from harness import Options, check, read_yaml
 
 CONFIG_FILE = "appraiseplm.json"
 FORMAT = 1

@@ -7,8 +7,7 @@ from typing import Any
 import transformers
 from safetensors.torch import load_file, save_file
 
-from harness import HarnessError
-from harness.options import check
+from harness import HarnessError, check
 from harness_appraise.network import Network
 from harness_appraise.recipe import CONFIG_FILE, FORMAT, SavedConfig
 from harness_hf.checkpoint import quiet_transformers

@@ -16,8 +16,7 @@ from sklearn.metrics import f1_score
 from torch import Tensor, nn
 from transformers import get_linear_schedule_with_warmup
 
-from harness import Corpus, Files, HarnessError
-from harness.console import Progress, say
+from harness import Corpus, Files, HarnessError, Progress, say
 from harness_appraise import storage
 from harness_appraise.network import Network
 from harness_appraise.recipe import CONFIG_FILE, FORMAT, Recipe, SavedConfig

@@ -4,9 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from statistics import fmean
 
-from harness import Prediction, Sample
-from harness.hashing import seeded
-from harness.tasks.dataset import Dataset
+from harness import Dataset, Prediction, Sample, seeded
 
 Baseline = Callable[[Dataset], list[Prediction]]
 _BLAND_REPLY = "I see. Thank you for telling me."

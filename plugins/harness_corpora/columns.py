@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from harness import HarnessError
-from harness.errors import unknown
+from harness import HarnessError, unknown
 
 # Each role, and the column names that need no map. The first is the paper's.
 _ROLES = {

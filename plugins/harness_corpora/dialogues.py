@@ -3,9 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from harness import Corpus, Dialogue, HarnessError, Turn
-from harness.data.loading import MAX_TURN_CHARS
-from harness.errors import listed
+from harness import MAX_TURN_CHARS, Corpus, Dialogue, HarnessError, Turn, listed
 from harness_corpora.cells import as_id, as_label, as_list, as_text, natural_order
 from harness_corpora.columns import Columns, how_to_name
 from harness_corpora.tables import Row

@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from harness import Corpus, Dialogue, Files, HarnessError, Turn
-from harness.errors import LicensedDataMissing
+from harness import Corpus, Dialogue, Files, HarnessError, LicensedDataMissing, Turn
 from harness_corpora.reading import known_label, valences
 
 VALENCE = valences("happiness excited surprise", "anger disgust fear frustration sadness")

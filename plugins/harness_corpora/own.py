@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from harness import Corpus, Files, HarnessError
-from harness.errors import unknown
+from harness import Corpus, Files, HarnessError, unknown
 from harness_corpora.columns import Columns
 from harness_corpora.dialogues import corpus_of
 from harness_corpora.tables import numbered, read_rows

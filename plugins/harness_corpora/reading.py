@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from harness import HarnessError
-from harness.errors import listed, unknown
+from harness import HarnessError, listed, unknown
 
 
 def valences(positive: str, negative: str, neutral: str = "neutral") -> dict[str, int]:

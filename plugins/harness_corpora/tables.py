@@ -9,8 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from harness import HarnessError
-from harness.export import unshield
+from harness import HarnessError, unshield
 
 Row = tuple[str, dict[str, Any]]
 """A place such as `line 7`, and the cells by column name."""

@@ -5,10 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from harness import HarnessError, Options
-from harness.errors import describe
-from harness.hashing import digest
-from harness.interfaces import Plugin
+from harness import HarnessError, Options, Plugin, describe, digest
 from harness_hf.hardware import Dtype, pick_dtype
 
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".txt", ".py"}

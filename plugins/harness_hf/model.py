@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from harness import HarnessError, LocalModel, Reply, Request
-from harness.console import say
+from harness import HarnessError, LocalModel, Reply, Request, say
 from harness.model import LocalOptions, TooLong
 from harness_hf.checkpoint import Checkpoint, CheckpointOptions, quiet_transformers
 from harness_hf.hardware import pick_device

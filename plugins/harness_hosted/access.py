@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from harness.secrets import public_url, remember
+from harness import public_url, remember
 from harness_hosted.options import HostedOptions
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")

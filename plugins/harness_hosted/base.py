@@ -4,10 +4,8 @@ from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
-from harness import HarnessError, Model, Price, Reply, Request, Usage
-from harness.errors import describe
+from harness import HarnessError, Model, Price, Reply, Request, Usage, describe, without_reasoning
 from harness.model import Again, Fatal, Retry, TooLong
-from harness.run.answers import without_thinking
 from harness_hosted.access import Access, Provider
 from harness_hosted.dialect import Dialect
 from harness_hosted.failures import Blocked, Rejected, failure
@@ -135,7 +133,7 @@ class Hosted(Model):
     def finished(self, answer: Answer, request: Request, dialect: Dialect, parts: Parts) -> Reply:
         """Add what was really sent, and how that departs from what the task asked."""
         reply = answer.reply
-        answer.thought |= without_thinking(reply.text) != reply.text and bool(
+        answer.thought |= without_reasoning(reply.text) != reply.text and bool(
             reply.text.replace("<think>", "").partition("</")[0].strip()
         )
         reply.sent = self.merged({name: part for name, part in parts.items() if name not in ("seed", "schema")})

@@ -3,8 +3,7 @@
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any, ClassVar
 
-from harness import Reply, Request, Usage
-from harness.errors import describe
+from harness import Reply, Request, Usage, describe
 from harness.model import BatchGone, BatchModel
 from harness_hosted.base import Hosted
 from harness_hosted.dialect import Dialect

@@ -8,11 +8,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from harness import Evaluator, Utterance
-from harness.console import say
-from harness.data.files import cache_folder
-from harness.export import replacing
-from harness.hashing import digest, seeded
+from harness import Evaluator, Utterance, cache_folder, digest, replacing, say, seeded
 from harness_judges.features import BLOCKS, ngram_counts, weighted
 
 _VERSION = 1  # raise it when a change here or in `features` can change a label

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, field_validator
 
-from harness import Evaluator, Utterance
-from harness.errors import listed, unknown
-from harness.yamlfile import read_yaml
+from harness import Evaluator, Utterance, listed, read_yaml, unknown
 from harness_hf.checkpoint import Checkpoint, CheckpointOptions, quiet_transformers
 from harness_hf.hardware import pick_device
 

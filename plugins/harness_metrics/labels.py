@@ -4,8 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from harness import Metric, Records
-from harness.scoring.records import Array
+from harness import Array, Metric, Records
 
 
 def kappa_of(hits: Array, gold: Array, predicted: Array) -> Array:

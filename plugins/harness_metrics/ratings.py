@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from harness import Metric, Records
-from harness.scoring.records import Array
+from harness import Array, Metric, Records
 
 _CONSTANT = 1e-9  # variance per record under which ratings count as constant
 

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from harness import Metric, Records
-from harness.scoring.metric import Need
-from harness.scoring.records import Array
+from harness import Array, Metric, Need, Records
 from harness_metrics.labels import kappa_of, pair_counts, shares
 
 _DIRECTIONS = ("down", "stable", "up")

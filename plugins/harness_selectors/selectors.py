@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from harness import Corpus, HarnessError, Sample
+from harness import Corpus, HarnessError, Sample, unknown
 from harness.data.shifts import MIN_EMOTIONS, MIN_TRANSITIONS, Shift, kept_dialogues
-from harness.errors import unknown
 
 
 def appraisal_driven(

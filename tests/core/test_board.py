@@ -6,12 +6,12 @@ import pytest
 
 import harness
 from harness import Registry
-from harness.board.comparison import compare
-from harness.board.groups import comparable_groups
-from harness.board.published import contrast
-from harness.board.ranking import leaderboard
-from harness.board.spending import usage_table
-from harness.board.verdicts import verdicts
+from harness.present.published import contrast
+from harness.present.spending import usage_table
+from harness.scoring.comparison import compare
+from harness.scoring.groups import comparable_groups
+from harness.scoring.ranking import leaderboard
+from harness.scoring.verdicts import verdicts
 from harness.tasks.catalog import Catalog
 from harness.tasks.task import Task
 from helpers import ROOT, one

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import HarnessError, testing
-from harness.scaffold import scaffold
+from harness.cli.scaffold import scaffold
 from helpers import ROOT, one
 
 PIP = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target"]

@@ -10,8 +10,8 @@ import pytest
 import torch
 
 from harness import Corpus, Dialogue, Files, HarnessError, Turn
-from harness.scaffold import scaffold
-from harness.sheets import Outcome
+from harness.cli.scaffold import scaffold
+from harness.store.sheets import Outcome
 from harness.testing import check_appraiser
 from harness_appraise import storage, train
 from harness_appraise.annotate import Annotations, annotate

@@ -187,9 +187,9 @@ def test_a_dry_run_calls_nothing_and_an_unknown_price_is_not_zero(run, server):
 @pytest.mark.parametrize("name", ["paper", "current"])
 def test_the_shipped_configs_name_valid_plugins(name):
     from harness import Registry
+    from harness.base.spec import Spec
     from harness.run.backends import Backends
     from harness.run.config import read_config
-    from harness.spec import Spec
 
     config, backends = read_config(ROOT / f"configs/{name}.yaml", {}), Backends(Registry(), {})
     built = [backends.construct(Spec.parse(spec)) for spec in config.model + config.judge]

@@ -1,1 +1,0 @@
-"""From numbers to tables: the summary of a run, the leaderboard and comparisons."""
