@@ -20,6 +20,7 @@ def register(registry: Registry) -> None:
     for name, summary in _CORPORA.items():
         registry.add("corpus", name, f"harness_corpora.{name}:load", summary)
     registry.add("corpus", "datasets", "harness_corpora.own:load_dataset", "Any source that `datasets` can load")
+    registry.add("corpus", "*/*", "harness_corpora.own:load_dataset", "A Hub dataset by its name, or a folder")
     for ending in ("csv", "tsv", "txt", "jsonl", "json", "parquet", "xlsx"):
         registry.add("corpus", f"*.{ending}", "harness_corpora.own:load_file", "Your own file, by its path")
     registry.add(

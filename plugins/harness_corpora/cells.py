@@ -1,10 +1,13 @@
 """Reads a cell as text, an id, a label or a list, whichever type a spreadsheet or a script gave it."""
 
-import ast
-import json
+import math
 import re
 import unicodedata
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from typing import Any
+
+from harness_corpora.printed import parsed
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0+)?")
 
@@ -30,12 +33,29 @@ def natural_order(name: str) -> list[tuple[float, str]]:
 
 
 def as_list(cell: Any) -> list[Any] | None:
-    """A list, or the text of one as JSON or Python writes it."""
-    if isinstance(cell, str) and cell.lstrip().startswith("["):
-        for parse in (json.loads, ast.literal_eval):
-            try:
-                cell = parse(cell.strip())
-                break
-            except (ValueError, SyntaxError):
-                continue
-    return cell if isinstance(cell, list) else None
+    return found if isinstance(found := parsed(cell), list) else None
+
+
+def as_json(value: Any) -> Any:
+    """The nearest value that JSON can hold."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return [as_json(each) for each in value]
+    if isinstance(value, dict):
+        return {str(key): as_json(each) for key, each in value.items()}
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value.total_seconds() if isinstance(value, timedelta) else None  # such as the bytes of a recording
+
+
+def as_written(cell: Any) -> Any:
+    """The value of a cell of a CSV file or a spreadsheet, which have no lists and no whole numbers of their own."""
+    if isinstance(cell, str):
+        text = as_text(cell)
+        return as_json(parsed(text)) if text.startswith(("[", "{")) else text
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date().isoformat()
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else as_json(cell)

@@ -25,21 +25,33 @@ class Columns:
         if wrong := [role for role in given if role not in _ROLES]:
             raise HarnessError(f"{source}: columns: {unknown('role', wrong[0], _ROLES)}")
         self.given, self.source = given, source
-        taken = set(map(_squeezed, given.values()))
+        taken = set(map(squeezed, given.values()))
         self._wanted = {
-            role: [_squeezed(given[role])]
+            role: [squeezed(given[role])]
             if role in given
-            else [each for each in map(_squeezed, names) if each not in taken]
+            else [each for each in map(squeezed, names) if each not in taken]
             for role, names in _ROLES.items()
         }
 
     def find(self, header: Sequence[Any]) -> dict[str, str]:
-        present = {_squeezed(str(cell)): cell for cell in header}
+        present = {squeezed(str(cell)): cell for cell in header}
         found = {
             role: next((present[each] for each in names if each in present), None)
             for role, names in self._wanted.items()
         }
         return {role: column for role, column in found.items() if column is not None}
+
+    def recognise(self, header: Sequence[Any]) -> int:
+        return len(self.find(header))
+
+    def is_label(self, column: str) -> bool:
+        return squeezed(column) in self._wanted["label"]
+
+    def others(self, header: Sequence[str]) -> dict[str, str]:
+        """The columns that have no role, and the name of each as a field."""
+        used = self.find(header).values()
+        spare = [column for column in header if column and column not in used and not self.is_label(column)]
+        return {each: name if (name := field_name(each)) and name not in header else each for each in spare}
 
     def require(self, header: Sequence[str]) -> dict[str, str]:
         found = self.find(header)
@@ -57,5 +69,10 @@ def how_to_name(role: str) -> str:
     )
 
 
-def _squeezed(name: str) -> str:
+def field_name(column: str) -> str:
+    """A spelling that a template can use: `Story ID` is `story_id`."""
+    return column if column.isidentifier() else re.sub(r"\W+", "_", column.lower()).strip("_")
+
+
+def squeezed(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())

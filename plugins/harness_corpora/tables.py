@@ -5,13 +5,15 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from harness import HarnessError, unshield
+from harness_corpora.cells import as_json, as_written
 
-Row = tuple[str, dict[str, Any]]
+Line = tuple[str, dict[str, Any]]
 """A place such as `line 7`, and the cells by column name."""
 Recognise = Callable[[Sequence[Any]], int]
 """How many of the needed columns these cells name."""
@@ -20,14 +22,24 @@ _HEADER_WITHIN = 50  # rows
 _SEPARATORS = ",;\t|"
 
 
-def read_rows(path: Path, recognise: Recognise, encoding: str, sheet: str | None) -> list[Row]:
+@dataclass(frozen=True)
+class Table:
+    lines: list[Line]
+    value: Callable[[Any], Any] = as_json
+    """Gives a cell's value, by the rules of the file's format."""
+
+    def header(self) -> list[str]:
+        return list(dict.fromkeys(key for _, cells in self.lines for key in cells))
+
+
+def read_table(path: Path, recognise: Recognise, encoding: str, sheet: str | None) -> Table:
     ending = path.suffix.lower()
     if ending == ".parquet":
         import pyarrow.parquet
 
-        return numbered(pyarrow.parquet.read_table(path).to_pylist())
+        return Table(numbered(pyarrow.parquet.read_table(path).to_pylist()))
     if ending == ".xlsx":
-        return _under_header(_sheet(path, recognise, sheet), recognise, path)
+        return Table(_under_header(_sheet(path, recognise, sheet), recognise, path), as_written)
     try:
         text = path.read_text(encoding=encoding).removeprefix("\ufeff")
     except UnicodeError:
@@ -38,18 +50,18 @@ def read_rows(path: Path, recognise: Recognise, encoding: str, sheet: str | None
     except LookupError:
         raise HarnessError(f"{path}: there is no encoding called '{encoding}'") from None
     if ending in (".json", ".jsonl"):
-        return _json_rows(text, path)
+        return Table(_json_rows(text, path))
     separator = max(_SEPARATORS, key=lambda each: _best(_leading(text, each), recognise))
-    return _under_header(_delimited(text, separator, path), recognise, path)
+    return Table(_under_header(_delimited(text, separator, path), recognise, path), as_written)
 
 
-def numbered(records: Iterable[dict[str, Any]]) -> list[Row]:
+def numbered(records: Iterable[dict[str, Any]]) -> list[Line]:
     return [(f"row {number}", record) for number, record in enumerate(records, 1)]
 
 
-def _json_rows(text: str, path: Path) -> list[Row]:
+def _json_rows(text: str, path: Path) -> list[Line]:
     """An array of objects, or objects one after another."""
-    rows: list[Row] = []
+    rows: list[Line] = []
     decoder, start, line, counted = json.JSONDecoder(), re.compile(r"[^\s]"), 1, 0
     position = 0
     while found := start.search(text, position):
@@ -111,7 +123,7 @@ def _sheet(path: Path, recognise: Recognise, name: str | None) -> list[tuple[str
     return [(f"row {number}", cells) for number, cells in enumerate(book[best[0]].values, 1)]
 
 
-def _under_header(lines: Sequence[tuple[str, Sequence[Any]]], recognise: Recognise, path: Path) -> list[Row]:
+def _under_header(lines: Sequence[tuple[str, Sequence[Any]]], recognise: Recognise, path: Path) -> list[Line]:
     lines = [(place, cells) for place, cells in lines if any(map(_filled, cells))]
     if not lines:
         return []
