@@ -3,13 +3,16 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from harness_corpora.printed import parsed
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0+)?")
+_FRACTION = re.compile(r"-?\d*[.,](\d+)")
 
 
 def as_text(cell: Any) -> str:
@@ -32,8 +35,17 @@ def natural_order(name: str) -> list[tuple[float, str]]:
     return [(float(part), "") if part[0].isdecimal() else (-1, part) for part in re.findall(r"\d+|\D+", name)]
 
 
-def as_list(cell: Any) -> list[Any] | None:
-    return found if isinstance(found := parsed(cell), list) else None
+def turn_order(ids: Iterable[str]) -> Callable[[str], Any]:
+    """The key to sort these turn ids by: 1.25 comes before 1.5, unless 1.9 beside 1.10 shows that the parts count."""
+    fractions = {found[1] for each in ids if (found := _FRACTION.fullmatch(each))}
+    counted = "10" in fractions and any(len(each) == 1 for each in fractions)
+
+    @cache
+    def key(name: str) -> Any:
+        is_number = _WHOLE_NUMBER.fullmatch(name) or (not counted and _FRACTION.fullmatch(name))
+        return [(float(name.replace(",", ".")), "")] if is_number else natural_order(name)
+
+    return key
 
 
 def as_json(value: Any) -> Any:

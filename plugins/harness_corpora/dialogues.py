@@ -1,109 +1,54 @@
-"""Turns the rows of a user's table into dialogues, from one row per turn or one per dialogue."""
+"""Turns a user's table into a corpus of dialogues."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable
+from typing import Any
 
-from harness import MAX_TURN_CHARS, Corpus, Dialogue, HarnessError, Turn, listed
-from harness_corpora.cells import as_id, as_json, as_label, as_list, as_text, natural_order
-from harness_corpora.columns import Columns, how_to_name
+from harness import Corpus, Dialogue, HarnessError, Turn
+from harness_corpora.cells import natural_order, turn_order
+from harness_corpora.columns import Columns
 from harness_corpora.fields import settle_fields
-from harness_corpora.tables import Line, Table
-
-_NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null", "-"}
-
-
-def _turn_rows(table: Table, names: Columns) -> Iterator[Line]:
-    """Cells by role, one row per turn."""
-    rows, header = table.lines, table.header()
-    others = names.others(header)
-    columns = names.find(header)
-    nested = (
-        "text" in columns
-        and "turn" not in columns
-        and all(as_list(cells.get(columns["text"])) is not None for _, cells in rows)
-    )
-    if not nested:
-        columns = names.require(header)
-        if "dialogue" not in columns and columns.keys() & {"turn", "speaker"}:
-            raise HarnessError(
-                f"{names.source}: no Dialogue_ID column among {listed(header, 20)}. {how_to_name('dialogue')}"
-            )
-    for number, (place, cells) in enumerate(rows):
-        row = {"dialogue": number} | {role: cells.get(column) for role, column in columns.items()}
-        fields = {name: table.value(cells.get(column)) for column, name in others.items()}
-        if not nested:
-            yield place, row | {"fields": fields}
-            continue
-        lists = {role: found for role in ("text", "speaker", "label") if (found := as_list(row.get(role))) is not None}
-        if len({len(each) for each in lists.values()}) > 1:
-            raise HarnessError(
-                f"{names.source}, {place}: its lists differ in length: "
-                f"{listed(f'{len(each)} of {role}' for role, each in lists.items())}"
-            )
-        for index, item in enumerate(lists["text"]):
-            inner = {role: item[key] for role, key in names.find(list(item)).items()} if isinstance(item, dict) else {}
-            own = {
-                name: value[index] if isinstance(value, list) and len(value) == len(lists["text"]) else value
-                for name, value in fields.items()
-            }
-            if isinstance(item, dict):
-                own |= {name: as_json(item[key]) for key, name in names.others(list(item)).items()}
-            inner["fields"] = own
-            yield (
-                place,
-                row | {"label": None, "turn": index} | {role: each[index] for role, each in lists.items()} | inner,
-            )
+from harness_corpora.grouping import GroupBy, grouped
+from harness_corpora.layouts import Layout
+from harness_corpora.roles import LabelNames, Roles, Said
+from harness_corpora.tables import Table
 
 
-def corpus_of(table: Table, names: Columns, label_names: Mapping[str, str | None] | Sequence[str] | None) -> Corpus:
+def corpus_of(table: Table, names: Columns, label_names: LabelNames, group_by: GroupBy | None) -> Corpus:
     if not table.lines:
         raise HarnessError(f"{names.source}: holds no rows")
-    pairs = label_names.items() if isinstance(label_names, Mapping) else enumerate(label_names or ())
-    renamed = {as_label(old): as_label(new) for old, new in pairs}
-    grouped: dict[tuple[str, ...], list[Line]] = defaultdict(list)
-    faults: dict[str, list[str]] = defaultdict(list)
-    for place, row in _turn_rows(table, names):
-        for role in ("dialogue", "turn", "speaker"):
-            if role in row and not as_text(row[role]):
-                faults[f"the {role} is empty"].append(place)
-        if len(as_text(row["text"])) > MAX_TURN_CHARS:
-            faults[f"the text is over the limit of {MAX_TURN_CHARS:,} characters for a turn"].append(place)
-        grouped[as_text(row.get("source")), as_text(row.get("split")).lower(), as_id(row["dialogue"])].append(
-            (place, row)
-        )
-    dialogues = []
-    for key in sorted(grouped, key=lambda key: [natural_order(part) for part in key]):
-        turns = _turns(grouped[key], renamed, faults)
-        dialogues.append(Dialogue("/".join(filter(None, key)), turns, key[1]))
-    for fault, places in faults.items():
-        raise HarnessError(f"{names.source}, {listed(places)}: {fault}")
+    layout, roles = Layout(table, names), Roles(names, label_names, written=table.written)
+    said = [roles.read(entry) for entry in layout.entries()]
+    if layout.speaker_is_guess() and not _takes_turns(said, group_by):
+        return corpus_of(table, names.without("speaker"), label_names, group_by)
+    roles.check()
+    groups = grouped(said, layout, group_by)
+    order = turn_order({each.turn for each in said if each.turn})
+    dialogues = [
+        Dialogue("/".join(filter(None, key)), _turns(groups[key], order), key[1])
+        for key in sorted(groups, key=lambda key: [natural_order(part) if part else [] for part in key])
+    ]
     settle_fields([each.turns for each in dialogues], names)
-    return Corpus(dialogues, sorted({turn.label for each in dialogues for turn in each.turns if turn.label}))
+    return Corpus(dialogues, sorted({each.label for each in said if each.label}))
 
 
-def _turns(rows: list[Line], renamed: Mapping[str, str], faults: dict[str, list[str]]) -> list[Turn]:
-    rows = sorted(rows, key=lambda row: natural_order(as_id(row[1].get("turn"))))
-    seen: dict[str, str] = {}
+def _takes_turns(said: list[Said], group_by: GroupBy | None) -> bool:
+    """Whether the speaker ever changes within a dialogue. An `author` who never does wrote all of it."""
+    first: dict[object, str] = {}
+    return group_by != "rows" and any(
+        first.setdefault((each.part, each.dialogue), each.speaker) != each.speaker
+        for each in said
+        if each.speaker and (each.dialogue or group_by)
+    )
+
+
+def _turns(said: list[Said], order: Callable[[str], Any]) -> list[Turn]:
     spelling: dict[str, str] = {}
     turns = []
-    for index, (place, row) in enumerate(rows):
-        turn_id = as_id(row.get("turn", index))
-        if turn_id in seen:
-            faults[
-                "duplicate ids: the same dialogue and turn. If ids restart in each split, add a Split column"
-            ].append(f"{seen[turn_id]} and {place}")
-        seen[turn_id] = place
-        label = as_label(row.get("label"))
-        label = renamed.get(label, "" if label in _NO_LABEL else label)
-        speaker = as_id(row.get("speaker", "AB"[index % 2]))
+    for index, each in enumerate(sorted(said, key=lambda each: order(each.turn or ""))):
+        speaker = each.speaker or "AB"[index % 2]
+        speaker = spelling.setdefault(speaker.lower(), speaker)
+        turn_id = each.turn or str(index)
         turns.append(
-            Turn(
-                spelling.setdefault(speaker.lower(), speaker),
-                as_text(row["text"]),
-                label or None,
-                turn_id,
-                meta={"place": place},
-                fields=row["fields"],
-            )
+            Turn(speaker, each.text, each.label or None, turn_id, meta={"place": each.place}, fields=each.fields)
         )
     return turns

@@ -5,30 +5,36 @@ from typing import Any
 
 from harness import Corpus, Files, HarnessError, unknown
 from harness_corpora.columns import Columns
+from harness_corpora.delimited import read_delimited
 from harness_corpora.dialogues import corpus_of
+from harness_corpora.grouping import GroupBy
 from harness_corpora.plain import Wanted, plain_rows
-from harness_corpora.tables import Table, numbered, read_table
+from harness_corpora.records import read_records
+from harness_corpora.sheets import read_sheet
+from harness_corpora.tables import Table, numbered
 
 
 def load_file(
     files: Files,
     path: Path,
-    columns: dict[str, str] | None = None,
+    columns: dict[str, str | list[str] | None] | None = None,
     label_names: dict[str, str | None] | list[str] | None = None,
     encoding: str = "utf-8",
     sheet: str | None = None,
     rows: list[str] | None = None,
+    group_by: GroupBy | None = None,
+    quoting: bool | None = None,
 ) -> Corpus:
     """`columns` maps roles to column names. `label_names` renames labels, or names them by number; null is none.
 
     With `rows`, the names that a task uses, the file is a plain table.
     """
-    names = _names(str(path), rows, columns=columns, label_names=label_names)
+    names = _names(str(path), rows, columns=columns, label_names=label_names, group_by=group_by)
     with files.reading(path):
-        table = read_table(path, names.recognise, encoding, sheet)
+        table = _read(path, names, encoding, sheet, quoting)
     if isinstance(names, Wanted):
         return Corpus(rows=plain_rows(table, names))
-    return corpus_of(table, names, label_names)
+    return corpus_of(table, names, label_names, group_by)
 
 
 def load_dataset(
@@ -38,14 +44,15 @@ def load_dataset(
     split: str | None = None,
     data_files: str | list[str] | dict[str, str | list[str]] | None = None,
     revision: str | None = None,
-    columns: dict[str, str] | None = None,
+    columns: dict[str, str | list[str] | None] | None = None,
     label_names: dict[str, str | None] | list[str] | None = None,
     rows: list[str] | None = None,
+    group_by: GroupBy | None = None,
 ) -> Corpus:
     """The first five options go to `datasets.load_dataset`. Without `split`, all splits are pooled."""
     import datasets
 
-    names = _names(path, rows, columns=columns, label_names=label_names)
+    names = _names(path, rows, columns=columns, label_names=label_names, group_by=group_by)
     folder = getattr(files, "folder", Path())
     found = _beside(folder, path)
     if (Path(found) / "dataset_dict.json").exists() or (Path(found) / "state.json").exists():
@@ -55,19 +62,53 @@ def load_dataset(
     parts = dict(loaded) if isinstance(loaded, datasets.DatasetDict) else {"": loaded}
     if split and split not in parts:
         raise HarnessError(f"{path}: {unknown('split', split, parts)}")
-    table, classes = Table([]), {}
+    table = Table([])
+    features: dict[str, Any] = {}
     for part, data in parts.items():
         if split in (None, part):
-            used = names.find(data.column_names)
-            for key, column in used.items():
-                if known := getattr(getattr(data.features[column], "feature", data.features[column]), "names", None):
-                    classes[column if isinstance(names, Wanted) else key] = known
-            has_split = "split" in used or "split" in map(str.lower, data.column_names)
+            features |= data.features
+            has_split = "split" in names.find(data.column_names) or "split" in map(str.lower, data.column_names)
             extra = {} if has_split else {"split": part}
             table.lines.extend((f"{part} {place}".strip(), row | extra) for place, row in numbered(data.to_list()))
     if isinstance(names, Wanted):
-        return Corpus(rows=plain_rows(table, names), labels=next(iter(classes.values())) if len(classes) == 1 else ())
-    return corpus_of(table, names, label_names or classes.get("label"))
+        used = set(names.find(list(features)).values())
+        classes = [found for column in used if (found := getattr(_item(features[column]), "names", None))]
+        return Corpus(rows=plain_rows(table, names), labels=classes[0] if len(classes) == 1 else ())
+    return corpus_of(table, names, label_names or _class_names(features, names), group_by)
+
+
+def _read(path: Path, names: Columns | Wanted, encoding: str, sheet: str | None, quoting: bool | None) -> Table:
+    ending = path.suffix.lower()
+    if ending == ".parquet":
+        import pyarrow.parquet
+
+        return Table(numbered(pyarrow.parquet.read_table(path).to_pylist()))
+    if ending == ".xlsx":
+        return read_sheet(path, names.recognise, sheet)
+    try:
+        text = path.read_text(encoding=encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        raise HarnessError(
+            f"{path}: not {encoding} text. Save it as UTF-8, or set the `encoding` option, such as cp1252 or utf-16 "
+            "(under `corpus_kwargs` in a task, or with -a encoding=...)"
+        ) from None
+    except LookupError:
+        raise HarnessError(f"{path}: there is no encoding called '{encoding}'") from None
+    if ending in (".json", ".jsonl"):
+        return read_records(text, path, names.recognise, plain=isinstance(names, Wanted))
+    return read_delimited(text, path, names.recognise, quoting)
+
+
+def _item(feature: Any) -> Any:
+    return _item(feature.feature) if hasattr(feature, "feature") else feature
+
+
+def _class_names(features: dict[str, Any], names: Columns) -> dict[str, str | None]:
+    """The names of the label's numbers, wherever it is nested. `datasets` gives an unlabelled row -1."""
+    if classes := getattr(_item(features.get(names.find(features).get("label", ""))), "names", None):
+        return {"-1": None} | {str(number): name for number, name in enumerate(classes)}
+    inner = (_class_names(each, names) for each in map(_item, features.values()) if isinstance(each, dict))
+    return next(filter(None, inner), {})
 
 
 def _names(source: str, rows: list[str] | None, **options: Any) -> Columns | Wanted:

@@ -58,7 +58,7 @@ def _value(node: ast.expr | None) -> Any:
         case ast.List(items) | ast.Tuple(items):
             return [_value(item) for item in items]
         case ast.Dict(keys, values):
-            return {_value(key): _value(value) for key, value in zip(keys, values, strict=True)}
+            return {str(_value(key)): _value(value) for key, value in zip(keys, values, strict=True)}
         case ast.UnaryOp(ast.USub(), operand):
             return -_value(operand)
         case ast.Name("nan"):

@@ -81,6 +81,22 @@ def test_a_dataset_beside_the_task_gives_rows_with_their_split_and_class_names(w
     assert not load("task/saved", Path("task"), rows=["gold", "topic"]).labels
 
 
+def test_data_files_are_looked_for_beside_the_task_first(write, monkeypatch, tmp_path):
+    import datasets
+
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    for name in ("task/a1.csv", "a1.csv", "b.csv"):
+        write(name, f"q\n{name}")
+    found = rows("csv", "q", folder=Path("task"), data_files={"dev": "a*.csv", "test": ["b.csv"]})
+    assert found == [{"q": "task/a1.csv", "split": "dev"}, {"q": "b.csv", "split": "test"}]
+
+
+def test_plain_rows_may_be_keyed_or_wrapped_in_one_object(write):
+    assert rows(write("keyed.json", '{"7": {"q": "a"}}'), "q") == [{"id": "7", "q": "a"}]
+    assert rows(write("wrapped.json", '{"version": 1, "quiz": [{"q": "a"}]}'), "q") == [{"q": "a"}]
+
+
 def test_further_columns_become_fields_of_the_turn(write):
     write("mine.csv", ",Dialogue_ID,Utterance,Emotion,label,Age Group,Topic\n0,1,Hi,joy,3,old,\"['a', 'b']\"")
     assert fields("mine.csv") == [{"age_group": "old", "Topic": ["a", "b"]}]
@@ -92,7 +108,9 @@ def test_a_dialogues_lists_are_spread_and_its_other_values_shared(write):
     assert fields("mine.json") == [{"act": 4, "tags": ["x"], "loud": True}, {"act": 5, "tags": ["x"], "loud": None}]
 
 
-@pytest.mark.parametrize("record", [{"Emotion": 3}, [{"vote": "Joy"}], {"joy": 2}, {"next": ["Oh"]}])
+@pytest.mark.parametrize(
+    "record", [{"Emotion": 3}, [{"vote": "Joy"}], {"joy": 2}, [["1_joy", "why"]], '{"label": 1}', {"next": ["Oh"]}]
+)
 def test_a_record_that_holds_a_label_or_a_later_turn_is_no_field(write, record):
     turns = [{"text": "Hi", "emotion": "joy", "more": record, "place": {"room": 2}}, {"text": "Oh", "more": {}}]
     write("mine.json", json.dumps([{"turns": turns}]))
