@@ -20,7 +20,7 @@ _ROLES = {
     "source": ("dataset",),
     "turns": (),
 }
-_SURE_SPEAKER = {"speaker", "speakers"}
+_SURE = {"speaker", "speakers", "utterance", "text"}
 _TURN_LISTS = {"turns", "utterances", "dialog", "dialogue", "conversation", "conversations", "messages"}
 
 
@@ -66,9 +66,9 @@ class Columns:
     def is_label(self, column: str) -> bool:
         return squeezed(column) in self._labels
 
-    def is_guess(self, speaker: str) -> bool:
-        """Whether a column taken for the speaker may as well be something else, as `role` and `author` may."""
-        return "speaker" not in self.given and squeezed(speaker) not in _SURE_SPEAKER
+    def is_guess(self, column: str) -> bool:
+        """Whether a column taken for the speaker or text may be something else, as `author` and `content` may."""
+        return squeezed(column) not in {*_SURE, *map(squeezed, self.given.values())}
 
     def others(self, header: Sequence[str], found: Mapping[str, str]) -> dict[str, str]:
         """The columns that have no role, and the name of each as a field. The parts of an id are worth slicing by."""

@@ -31,7 +31,7 @@ class Layout:
         votes = Counter(
             self._holder(place, cells, inner=False)
             for place, cells in table.lines[:_SAMPLE]
-            if cells.get(self.columns.get("text", ""), True)
+            if "text" not in self.columns or cells.get(self.columns["text"], ...) not in (None, "")
         )
         flat = votes.pop(None, 0) if "text" in self.columns else 0
         holders = [column for column, _ in votes.most_common() if column]
@@ -94,7 +94,7 @@ class Layout:
             if "text" in self.names.given or not all(map(self._is_list, beside)):
                 return None
         found = [column for column in record if is_turn_list(column) and self._is_list(record[column])]
-        if not found and "text" not in roles:
+        if not found and ("text" not in roles or self.names.is_guess(roles["text"])):
             found = [column for column in record if self._holds_turns(parsed(record[column]))]
         if len(found) > 1:
             raise HarnessError(f"{self.names.source}, {place}: {listed(found)} all hold turns. {how_to_name('turns')}")

@@ -13,6 +13,9 @@ from harness_corpora.records import read_records
 from harness_corpora.sheets import read_sheet
 from harness_corpora.tables import Table, numbered
 
+# To `datasets` these are readers, even where a folder has the same name.
+_FORMATS = ("arrow", "csv", "json", "parquet", "text")
+
 
 def load_file(
     files: Files,
@@ -54,11 +57,13 @@ def load_dataset(
 
     names = _names(path, rows, columns=columns, label_names=label_names, group_by=group_by)
     folder = getattr(files, "folder", Path())
-    found = _beside(folder, path)
+    found = path if data_files and path in _FORMATS else _beside(folder, path)
+    on_hub = path not in _FORMATS and not Path(found).exists()
     if (Path(found) / "dataset_dict.json").exists() or (Path(found) / "state.json").exists():
         loaded = datasets.load_from_disk(found)
     else:
-        loaded = datasets.load_dataset(found, name, data_files=_beside(folder, data_files), revision=revision)
+        chosen = data_files if on_hub else _beside(folder, data_files)
+        loaded = datasets.load_dataset(found, name, data_files=chosen, revision=revision)
     parts = dict(loaded) if isinstance(loaded, datasets.DatasetDict) else {"": loaded}
     if split and split not in parts:
         raise HarnessError(f"{path}: {unknown('split', split, parts)}")

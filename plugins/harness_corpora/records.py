@@ -19,12 +19,17 @@ def read_records(text: str, path: Path, recognise: Recognise, *, plain: bool) ->
     gaps = set()
     decoder, start, line, counted = json.JSONDecoder(), re.compile(r"[^\s]"), 1, 0
     position, value = 0, None
+    by_line = not plain and path.suffix.lower() == ".jsonl"
     while found := start.search(text, position):
         line, counted = line + text.count("\n", counted, found.start()), found.start()
         if lines and text.count("\n", position, found.start()) > 1:
             gaps.add(len(lines))
         value, position = decoder.raw_decode(text, found.start())
-        lines += numbered(value) if isinstance(value, list) else [(f"line {line}", value)]
+        # An array holds the rows, unless it is one of several lines, each a dialogue.
+        if isinstance(value, list) and not (by_line and (lines or start.search(text, position))):
+            lines += numbered(value)
+        else:
+            lines.append((f"line {line}", value))
     keys: list[str] = []
     if len(lines) == 1 and isinstance(value, dict) and (inside := list(_inside(value, recognise, plain))):
         lines = [(place, cells) for place, cells, _ in inside]

@@ -86,7 +86,7 @@ def test_data_files_are_looked_for_beside_the_task_first(write, monkeypatch, tmp
 
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
-    for name in ("task/a1.csv", "a1.csv", "b.csv"):
+    for name in ("task/a1.csv", "a1.csv", "b.csv", "task/csv/other.txt"):
         write(name, f"q\n{name}")
     found = rows("csv", "q", folder=Path("task"), data_files={"dev": "a*.csv", "test": ["b.csv"]})
     assert found == [{"q": "task/a1.csv", "split": "dev"}, {"q": "b.csv", "split": "test"}]

@@ -42,6 +42,7 @@ def tsv(*rows):
 ONE, TWO = objects()
 NESTED = {
     "any-name": ([{"exchange": each} for each in (ONE, TWO)], "0 1"),
+    "described": ([{"content": "A talk", "log": each} for each in (ONE, TWO)], "0 1"),
     "chat": ([{"messages": each} for each in objects("role label content")], "0 1"),
     "from-value": ([{"conversations": each} for each in objects("from label value")], "0 1"),
     "bare-lists": ([ONE, TWO], "0 1"),
@@ -65,6 +66,10 @@ def test_turns_are_found_however_json_nests_them(write, layout):
     corpus = load(write("mine.json", json.dumps(value)))
     assert content(corpus) == TALKS
     assert [each.id for each in corpus.dialogues] == ids.split()
+
+
+def test_a_list_on_each_line_is_a_dialogue(write):
+    assert content(load(write("mine.jsonl", f"{json.dumps(ONE)}\n{json.dumps(TWO)}"))) == TALKS
 
 
 def test_text_may_name_the_list_or_the_key_inside_it(write):
