@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from harness.base.export import format_for, refuse_overwrite, replacing, unshield, write_rows
     from harness.base.hashing import digest, seeded
     from harness.base.options import Options, check
-    from harness.base.secrets import public_url, remember
+    from harness.base.secrets import public_url, remember, without_credentials
     from harness.base.spec import parse_nested
     from harness.base.yamlfile import read_yaml
     from harness.data.files import Download, Files, cache_folder
@@ -39,7 +39,7 @@ _HOMES = {
     "base.export": "format_for refuse_overwrite replacing unshield write_rows",
     "base.hashing": "digest seeded",
     "base.options": "Options check",
-    "base.secrets": "public_url remember",
+    "base.secrets": "public_url remember without_credentials",
     "base.spec": "parse_nested",
     "base.yamlfile": "read_yaml",
     "sample": "Corpus Dialogue Row Sample Turn",
@@ -70,7 +70,7 @@ __all__ = [
     "Results", "Row", "Sample", "Section", "Settings", "Source", "Table", "Turn", "Usage", "Utterance",
     "cache_folder", "check", "describe", "digest", "drawing", "evaluate", "format_for", "has_reasoning", "hookimpl",
     "listed", "load", "parse_nested", "public_url", "read_yaml", "refuse_overwrite", "remember", "replacing", "say",
-    "seeded", "unknown", "unshield", "without_reasoning", "write_report", "write_rows",
+    "seeded", "unknown", "unshield", "without_credentials", "without_reasoning", "write_report", "write_rows",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from harness.base.secrets import redact
+from harness.base.secrets import redact, redact_reply
 from harness.model import Reply, Request
 from harness.reasoning import without_reasoning
 from harness.sample import Turn
@@ -23,7 +23,7 @@ def settle(request: Request, answer: Reply | str) -> Reply:
     text = without_reasoning(reply.text or "")
     for stop in request.settings.until:
         text = text.partition(stop)[0]
-    reply.text = redact(text.strip())
+    reply.text, reply.reasoning = redact_reply(text.strip()), redact_reply(reply.reasoning)
     reply.error = reply.error and redact(reply.error)
     if reply.status != "ok" or reply.scores or reply.label or reply.ratings:
         return reply

@@ -10,7 +10,7 @@ from harness.base.errors import HarnessError, describe
 from harness.base.hashing import digest
 from harness.base.options import check
 from harness.base.secrets import without_credentials
-from harness.base.spec import Spec, is_secret
+from harness.base.spec import Spec
 from harness.interfaces import Appraiser, Evaluator, Plugin
 from harness.model import LocalModel, LocalOptions, Model, ModelOptions, Price
 from harness.plugin.registry import Registry
@@ -99,12 +99,12 @@ class Backends:
     def get(self, spec: Spec, dataset: Dataset) -> Backend:
         plugin = self.bind(spec, dataset)
         options = {
-            key: without_credentials(value) if isinstance(value, str) else value
+            key: value
             for key, value in plugin.options.model_dump(mode="json", exclude_defaults=True).items()
-            if key not in plugin.tuning and key not in _NEVER_CHANGE_ANSWERS and not is_secret(key)
+            if key not in plugin.tuning and key not in _NEVER_CHANGE_ANSWERS
         }
         try:
-            facts = {"plugin": spec.plugin, "name": spec.name, **options, **plugin.identity()}
+            facts = without_credentials({"plugin": spec.plugin, "name": spec.name, **options, **plugin.identity()})
         except Exception as error:
             raise HarnessError(f"{spec.label()}: {describe(error)}") from error
         entry = next(found[spec.plugin] for kind in _KINDS if spec.plugin in (found := self._registry.entries(kind)))
