@@ -1,6 +1,6 @@
 """The model interface: requests in, replies or label scores out."""
 
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Awaitable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -98,18 +98,26 @@ class Reply:
     """The model's name as the server reported it."""
 
 
-class Retry(Exception):
-    """A passing failure. `after` is the wait that the server asked for; `overloaded` lowers the concurrency."""
+_FREE = Usage()
 
-    def __init__(self, message: str, after: float | None = None, overloaded: bool = False) -> None:
+
+class Retry(Exception):
+    """A passing failure. `after` is the wait that the server asked for; `overloaded` lowers the concurrency.
+
+    `usage` is what the attempt was billed for. None means that nobody knows, and it counts at the most that it can be.
+    """
+
+    def __init__(
+        self, message: str, after: float | None = None, overloaded: bool = False, usage: Usage | None = _FREE
+    ) -> None:
         super().__init__(message)
-        self.after, self.overloaded = after, overloaded
+        self.after, self.overloaded, self.usage = after, overloaded, usage
 
 
 class Again(Exception):
-    """The plugin has changed what it sends, and the call should be made anew. `usage` was billed for nothing."""
+    """The plugin has changed what it sends, and the call should be made anew. `usage` is as in `Retry`."""
 
-    def __init__(self, usage: Usage | None = None) -> None:
+    def __init__(self, usage: Usage | None = _FREE) -> None:
         super().__init__(usage)
         self.usage = usage
 
@@ -120,6 +128,10 @@ class Fatal(HarnessError):
 
 class BatchGone(Fatal):
     """The provider will never answer this batch, so its id can be forgotten."""
+
+
+class QueueFull(Exception):
+    """The provider turned a batch away, unbilled, for want of room. The core waits, and sends smaller ones."""
 
 
 class TooLong(Exception):
@@ -165,12 +177,25 @@ class BatchModel(Model):
 
     max_batch: ClassVar[int] = 20_000
 
-    async def submit_batch(self, requests: Sequence[Request]) -> tuple[str, Any]:
-        """Return the batch's id, and a JSON note that `collect_batch` gets back, perhaps in another process."""
+    async def prepare_batch(self, requests: Sequence[Request]) -> Any:
+        """Do whatever is free, and return a JSON note. It is stored, and the other methods get it back."""
+        return None
+
+    async def submit_batch(self, requests: Sequence[Request], note: Any) -> str:
+        """Return the batch's id."""
         raise NotImplementedError
 
-    async def collect_batch(self, batch_id: str, note: Any, requests: Mapping[str, Request]) -> dict[str, Reply] | None:
-        """None while it runs; then the replies by request key. Failed and expired items may be left out."""
+    async def find_batch(self, note: Any, others: Collection[str]) -> str | None:
+        """The id of a batch whose submission got no answer; it is none of `others`. None if it is too early to tell.
+
+        Raise `BatchGone` if the provider does not have it.
+        """
+        raise BatchGone("the provider's batches cannot be listed")
+
+    async def collect_batch(
+        self, batch_id: str, note: Any, requests: Mapping[str, Request]
+    ) -> Mapping[str, Reply | Exception] | None:
+        """None while it runs; then, by request key, what `generate` would return or raise. Failures may be left out."""
         raise NotImplementedError
 
 

@@ -1,16 +1,20 @@
 """Keeps a run's spending under its cap."""
 
+import json
+
 from harness.model import Model, Request, Usage
 from harness.run.backends import Backend
 
-_FRAMING_TOKENS = 300  # the provider's chat template, and an answer schema
+_FRAMING_TOKENS = 300  # the provider's chat template, and what it says about a schema
+_TURN_TOKENS = 8
 
 
 def _most_cost(backend: Backend, request: Request) -> float:
     """An upper bound: no tokenizer makes more tokens than a text has bytes."""
     if backend.price is None or not isinstance(backend.plugin, Model):
         return 0.0
-    size = sum(len(message["content"].encode(errors="replace")) for message in request.messages)
+    size = sum(len(message["content"].encode(errors="replace")) + _TURN_TOKENS for message in request.messages)
+    size += len(json.dumps(request.schema or request.choices, default=dict))
     return backend.price.of(Usage(size + _FRAMING_TOKENS, backend.plugin.output_limit(request)))
 
 

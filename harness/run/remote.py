@@ -5,11 +5,12 @@ import inspect
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from itertools import count
 from typing import TypeVar
 
 from harness.base.console import say
 from harness.base.errors import describe
-from harness.model import Again, Fatal, Model, ModelOptions, Reply, Request, Retry, TooLong
+from harness.model import Again, Fatal, Model, ModelOptions, Reply, Request, Retry, TooLong, Usage
 from harness.run.backends import Backend
 from harness.run.loop import in_thread
 from harness.run.pacing import Pacer, backoff
@@ -17,7 +18,6 @@ from harness.run.work import Call, Work
 
 T = TypeVar("T")
 _LONGEST_WAIT = 3600.0
-_PASSING = (Retry, TimeoutError, ConnectionError)
 
 
 class Caller:
@@ -37,14 +37,14 @@ class Caller:
         self._loaded = False
 
     async def answer(self, call: Call) -> None:
-        """Bring the call to an end: stored with a status, or put back because its backend has stopped."""
+        """Bring the call to an end: stored with a status, or put back for want of budget or of a working backend."""
         try:
             if not self._loaded:
                 self._loaded = True
                 self._load()
-            reply = await self.retrying(lambda: self._generate(call.request), self.options.timeout)
+            reply = await self._reply(call)
         except Again as again:
-            if self.work.repeat(call, again.usage):
+            if self._repeat(call, again.usage):
                 await self.answer(call)
             return
         except TooLong as overflow:
@@ -57,33 +57,52 @@ class Caller:
             return
         except Exception as error:
             reply = Reply(status="error", error=describe(error))
-        self.work.finish(call, reply)
+        if reply is not None:
+            self.work.finish(call, reply)
 
-    async def retrying(self, attempt: Callable[[], Awaitable[T]], seconds: float) -> T:
-        tries = 0
-        while True:
-            await self.pacer.wait_for_turn()
-            if self.backend.stopped:
-                raise Fatal(self.backend.stopped)
-            started = time.monotonic()
+    async def _reply(self, call: Call) -> Reply | str | None:
+        """None if the budget allows no further attempt, and the call has been put back."""
+        for tries in count():
             try:
-                async with asyncio.timeout(seconds):
-                    result = await attempt()
-            except _PASSING as error:
-                await self._wait_after(error, started, tries, seconds)
-                tries += 1
-            else:
-                # A server that queues calls shows overload as delay, long before any time-out.
-                if time.monotonic() - started < seconds / 4:
-                    self.pacer.succeeded()
-                return result
+                return await self.attempt(lambda: self._generate(call.request), self.options.timeout)
+            except Retry as failure:
+                if not self._repeat(call, failure.usage):
+                    break
+                await self.wait_after(failure, tries)
+        return None
 
-    async def _wait_after(self, error: Exception, started: float, tries: int, seconds: float) -> None:
-        if isinstance(error, TimeoutError):
-            error = Retry(f"no answer within {seconds:g} s (the option `timeout`)", overloaded=True)
-        asked = error.after if isinstance(error, Retry) else None
-        if isinstance(error, Retry) and error.overloaded:
+    def _repeat(self, call: Call, billed: Usage | None) -> bool:
+        if billed is None:
+            self.work.budget.release(call.request.key, None)
+        return self.work.repeat(call, billed)
+
+    async def attempt(self, action: Callable[[], Awaitable[T]], seconds: float) -> T:
+        """Try once, in turn. Every passing failure comes out as a `Retry`."""
+        await self.pacer.wait_for_turn()
+        if self.backend.stopped:
+            raise Fatal(self.backend.stopped)
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(seconds):
+                result = await action()
+        except TimeoutError:
+            failure = Retry(f"no answer within {seconds:g} s (the option `timeout`)", overloaded=True, usage=None)
+        except ConnectionError as error:
+            failure = Retry(describe(error), usage=Usage() if isinstance(error, ConnectionRefusedError) else None)
+        except Retry as error:
+            failure = error
+        else:
+            # A server that queues calls shows overload as delay, long before any time-out.
+            if time.monotonic() - started < seconds / 4:
+                self.pacer.succeeded()
+            return result
+        if failure.overloaded:
             self.pacer.overloaded(started)
+        raise failure
+
+    async def wait_after(self, error: Retry, tries: int) -> None:
+        """Wait until it is time for the next try, or raise if there is to be none."""
+        asked = error.after
         if asked and asked > _LONGEST_WAIT:
             raise Fatal(f"the server asks for a pause of {asked / 3600:.1f} hours; run the same command after that")
         if tries >= self.options.max_retries:

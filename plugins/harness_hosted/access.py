@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from harness import public_url, remember
+from harness import public_url, remember, without_credentials
 from harness_hosted.options import HostedOptions
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -26,8 +26,10 @@ class Access:
         given = options.base_url or from_environment or provider.url
         self.url = public_url(given)
         self.is_official = self.url == provider.url
+        self.identity: str = without_credentials(given)
+        """The address with a digest of its query, which may choose the model."""
         parts = urlsplit(given)
-        self.query = dict(parse_qsl(parts.query))
+        self.query = dict(parse_qsl(parts.query, keep_blank_values=True))
         self.headers: dict[str, str] = {}
         if parts.username:
             token = base64.b64encode(f"{unquote(parts.username)}:{unquote(parts.password or '')}".encode()).decode()

@@ -1,13 +1,20 @@
 """The `anthropic` plugin: the Messages API."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Collection
 from typing import Any
+from uuid import uuid4
 
-from harness import Reply, Request, Usage
+from harness import Request, Usage
+from harness.model import BatchGone
 from harness_hosted.access import Provider
-from harness_hosted.base import Answer, Parts, answer_schema, split_system
-from harness_hosted.batching import HostedBatches, Item
+from harness_hosted.base import Parts, split_system
+from harness_hosted.batching import Bodies, HostedBatches, Item, Note
 from harness_hosted.dialect import Dialect
+from harness_hosted.replies import Answer, answer, detail, is_positive, usage_of
+from harness_hosted.schemas import answer_schema
+
+_TAG_END = "--"
+_CLOCK_SLACK = 3600  # seconds by which this machine's clock may be ahead of the provider's
 
 
 class Anthropic(HostedBatches):
@@ -27,7 +34,7 @@ class Anthropic(HostedBatches):
             "temperature": {"temperature": request.settings.temperature},
             "top_p": {"top_p": request.settings.top_p},
             "stop": {"stop_sequences": list(request.settings.until)},
-            "schema": {"output_config": {"format": {"type": "json_schema", "schema": answer_schema(request.choices)}}},
+            "schema": {"output_config": {"format": {"type": "json_schema", "schema": answer_schema(request)}}},
         }
 
     def body(self, request: Request, settings: dict[str, Any]) -> dict[str, Any]:
@@ -35,23 +42,55 @@ class Anthropic(HostedBatches):
         return {"model": self.name, "messages": messages, **({"system": system} if system else {}), **settings}
 
     def read(self, response: Any) -> Answer:
-        if response.get("type") == "error":
-            raise self.failure(502, response, {})
-        blocks, reason = response.get("content") or [], response.get("stop_reason")
-        text = "".join(block["text"] for block in blocks if block["type"] == "text")
-        reply = Reply(text, cut=reason in ("max_tokens", "model_context_window_exceeded"))
-        if counts := response.get("usage"):
-            cached = counts.get("cache_read_input_tokens") or 0
-            read = (counts.get("input_tokens") or 0) + (counts.get("cache_creation_input_tokens") or 0) + cached
-            reply.usage = Usage(read, counts.get("output_tokens") or 0, cached)
-        if reason == "refusal":
-            reply.status, reply.error = "refused", reason
-        hidden = ((counts or {}).get("output_tokens_details") or {}).get("thinking_tokens")
-        return Answer(reply, bool(hidden) or any("thinking" in block["type"] for block in blocks))
+        blocks = response["content"] or []
+        text, reasoning = (
+            "".join(each.get(kind, "") for each in blocks if each["type"] == kind) for kind in ("text", "thinking")
+        )
+        hidden = detail(response.get("usage"), "output_tokens_details", "thinking_tokens")
+        thought = is_positive(hidden) or any("thinking" in block["type"] for block in blocks)
+        return answer(text, reasoning, response.get("stop_reason"), response.get("model"), thought)
 
-    async def create(self, bodies: Mapping[str, dict[str, Any]]) -> str:
-        requests = [{"custom_id": key, "params": body} for key, body in bodies.items()]
+    def usage(self, response: Any) -> Usage | None:
+        counts = response["usage"]
+        cached = counts.get("cache_read_input_tokens")
+        read = [counts.get("input_tokens"), counts.get("cache_creation_input_tokens"), cached]
+        return usage_of(read, [counts.get("output_tokens")], cached)
+
+    async def stage(self, bodies: Bodies) -> Note:
+        # A batch here has no name of ours. Its size narrows the search, and a tag on its items' ids settles it.
+        return {"size": len(bodies), "tag": uuid4().hex[:8] + _TAG_END}
+
+    async def create(self, bodies: Bodies, note: Note) -> str:
+        requests = [{"custom_id": note["tag"] + key, "params": body} for key, body in bodies.items()]
         return str((await self.client.messages.batches.create(requests=requests)).id)
+
+    async def search(self, note: Note, others: Collection[str]) -> str | None:
+        undecided = False
+        async for batch in self.client.messages.batches.list(limit=100):
+            if batch.created_at.timestamp() < note["time"] - _CLOCK_SLACK:
+                break
+            if batch.id in others or sum(batch.request_counts.to_dict().values()) != note["size"]:
+                continue
+            if batch.processing_status != "ended":
+                undecided = True
+            elif batch.results_url and await self._has_tag(batch.id, note["tag"]):
+                return str(batch.id)
+        if not undecided:
+            raise BatchGone("no batch has the tag")
+        return None
+
+    async def _has_tag(self, batch_id: str, tag: str) -> bool:
+        from anthropic import NotFoundError
+
+        try:
+            results = await self.client.messages.batches.results(batch_id)
+        except NotFoundError:
+            return False
+        try:
+            first = await anext(results, None)
+            return bool(first and first.custom_id.startswith(tag))
+        finally:
+            await results.close()
 
     async def has_ended(self, batch_id: str) -> bool:
         return bool((await self.client.messages.batches.retrieve(batch_id)).processing_status == "ended")
@@ -59,9 +98,9 @@ class Anthropic(HostedBatches):
     async def items(self, batch_id: str) -> AsyncIterator[Item]:
         async for item in await self.client.messages.batches.results(batch_id):
             result = item.result.to_dict(warnings=False)
-            succeeded = result["type"] == "succeeded"
-            yield (
-                item.custom_id,
-                200 if succeeded else 500,
-                result["message"] if succeeded else result.get("error", result),
-            )
+            key = item.custom_id.split(_TAG_END, 1)[-1]
+            if result["type"] == "succeeded":
+                yield key, 200, result.get("message")
+            else:
+                error = result.get("error", result)
+                yield key, 400 if "invalid_request_error" in str(error) else 500, error

@@ -1,13 +1,19 @@
 """The `gemini` plugin: generateContent."""
 
+import json
+from dataclasses import replace
 from typing import Any
+from urllib.parse import urlencode
+
+from pydantic import ValidationError
 
 from harness import Reply, Request, Usage
+from harness.model import Again, Fatal
 from harness_hosted.access import Provider
-from harness_hosted.base import Answer, Hosted, Parts, answer_schema, split_system
+from harness_hosted.base import Hosted, Parts, split_system
 from harness_hosted.dialect import Dialect
-
-_ENDINGS = (None, "STOP", "MAX_TOKENS", "FINISH_REASON_UNSPECIFIED")
+from harness_hosted.replies import Answer, answer, detail, is_positive, usage_of
+from harness_hosted.schemas import answer_schema
 
 
 class Gemini(Hosted):
@@ -17,13 +23,21 @@ class Gemini(Hosted):
         "GOOGLE_GEMINI_BASE_URL",
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
     )
-    stop_thinking = ({"thinking_config": {"thinking_level": "MINIMAL"}}, {"thinking_config": {"thinking_budget": 0}})
-    lessen_thinking = ({"thinking_config": {"thinking_level": "LOW"}}, {"thinking_config": {"thinking_budget": 128}})
+    # A model rejects what it lacks, and may think a little even at its lowest level. The first that it takes stays.
+    stop_thinking = ()
+    lessen_thinking = (
+        {"thinking_config": {"thinking_level": "MINIMAL"}},
+        {"thinking_config": {"thinking_budget": 0}},
+        {"thinking_config": {"thinking_level": "LOW"}},
+        {"thinking_config": {"thinking_budget": 128}},
+    )
 
     def connect(self, key: str) -> Any:
         from google import genai
 
-        options = genai.types.HttpOptions(base_url=self.access.url, headers=dict(self.access.headers))
+        query = urlencode({name: value for name, value in self.access.query.items() if name != "key"})
+        url = f"{self.access.url}?{query}" if query else self.access.url
+        options = genai.types.HttpOptions(base_url=url, headers=dict(self.access.headers))
         # The synchronous client closes the connection when it is collected, so it is kept.
         self._sdk = genai.Client(api_key=self.access.query.get("key", key), vertexai=False, http_options=options)
         return self._sdk.aio
@@ -37,7 +51,7 @@ class Gemini(Hosted):
             "seed": {"seed": request.seed},
             "schema": {
                 "response_mime_type": "application/json",
-                "response_json_schema": answer_schema(request.choices),
+                "response_json_schema": answer_schema(request),
             },
         }
 
@@ -49,6 +63,8 @@ class Gemini(Hosted):
         ]
         # Left on, either of these lets the SDK send further billed requests by itself.
         manual = {"automatic_continuation": False, "automatic_function_calling": {"disable": True}}
+        # The SDK's own reading drops an error that comes within an HTTP 200.
+        manual["should_return_http_response"] = True
         return {
             "model": self.name,
             "contents": contents,
@@ -56,25 +72,39 @@ class Gemini(Hosted):
         }
 
     async def send(self, body: dict[str, Any]) -> Any:
-        return await self.client.models.generate_content(**body)
+        try:
+            response = await self.client.models.generate_content(**body)
+        except ValidationError as error:
+            # Its own text quotes a part of each value, and a part of a key is not recognised as one.
+            names = ", ".join(".".join(map(str, each["loc"])) for each in error.errors())
+            raise Fatal(f"Gemini's SDK does not take {names} as given. Check extra_body") from None
+        return json.loads(response.sdk_http_response.body)
 
     def read(self, response: Any) -> Answer:
-        candidate = response.candidates[0] if response.candidates else None
-        parts = (candidate and candidate.content and candidate.content.parts) or []
-        reason = candidate and candidate.finish_reason
-        reply = Reply("".join(part.text or "" for part in parts if not part.thought), cut=reason == "MAX_TOKENS")
-        counts = response.usage_metadata
-        thoughts = (counts and counts.thoughts_token_count) or 0
-        if counts:
-            written = (counts.candidates_token_count or 0) + thoughts
-            reply.usage = Usage(counts.prompt_token_count or 0, written, counts.cached_content_token_count or 0)
-        blocked = response.prompt_feedback and response.prompt_feedback.block_reason
-        if blocked or reason not in _ENDINGS:
-            reply.status, reply.error = "refused", str(blocked or reason)
-        return Answer(reply, bool(thoughts) or any(part.thought for part in parts))
+        model, blocked = response.get("modelVersion"), (response.get("promptFeedback") or {}).get("blockReason")
+        if blocked and blocked != "BLOCKED_REASON_UNSPECIFIED":
+            found = answer("", "", "SAFETY", model, thought=False)
+            found.reply.finish_reason = found.reply.error = str(blocked)
+            return found
+        candidate = response["candidates"][0]
+        parts = (candidate.get("content") or {}).get("parts") or []
+        text = "".join(part.get("text") or "" for part in parts if not part.get("thought"))
+        thoughts = [part.get("text") or "" for part in parts if part.get("thought")]
+        thought = bool(thoughts) or is_positive(detail(response, "usageMetadata", "thoughtsTokenCount"))
+        return answer(text, "".join(thoughts), candidate.get("finishReason"), model, thought)
+
+    def usage(self, response: Any) -> Usage | None:
+        counts = response["usageMetadata"]
+        written = [counts.get("candidatesTokenCount"), counts.get("thoughtsTokenCount")]
+        return usage_of([counts.get("promptTokenCount")], written, counts.get("cachedContentTokenCount"))
 
     def finished(self, answer: Answer, request: Request, dialect: Dialect, parts: Parts) -> Reply:
         reply = super().finished(answer, request, dialect, parts)
+        # Every reply that a run keeps is from one level: the first of them settles it.
+        if dialect.way != self.dialect.way:
+            raise Again(reply.usage)
+        if not self.dialect.settled:
+            self.dialect = replace(self.dialect, settled=True)
         # The API gives no sign of ignoring a temperature. The models known to do so are among those with levels.
         if "thinking_level" in (reply.sent or {}).get("thinking_config", {}):
             reply.deviations = [*reply.deviations, "it may ignore temperature, as recent Gemini models do"]

@@ -1,15 +1,19 @@
 """The `openai` plugin: chat completions, from OpenAI or any server that speaks its protocol."""
 
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Collection
 from typing import Any
 
-from harness import Reply, Request, Usage
-from harness.model import BatchGone
+from harness import Request, Usage
+from harness.model import BatchGone, QueueFull
 from harness_hosted.access import Provider
-from harness_hosted.base import Answer, Parts, answer_schema
-from harness_hosted.batching import HostedBatches, Item
-from harness_hosted.dialect import Dialect
+from harness_hosted.base import Parts
+from harness_hosted.batching import QUEUE_FULL, Bodies, HostedBatches, Item, Note
+from harness_hosted.dialect import NEUTRAL, Dialect
+from harness_hosted.replies import BROKEN, Answer, NoReply, answer, detail, is_positive, usage_of
+from harness_hosted.schemas import answer_schema, is_strict
+
+_BATCH_ENDPOINT = "/v1/chat/completions"
 
 
 class OpenAI(HostedBatches):
@@ -31,7 +35,8 @@ class OpenAI(HostedBatches):
     def fields(self, request: Request, limit: int, dialect: Dialect) -> Parts:
         # Some compatible servers silently ignore the newer name, so they get the older one until they complain.
         newer = self.access.is_official != ("max_tokens" in dialect.dropped)
-        schema = {"name": "answer", "strict": True, "schema": answer_schema(request.choices)}
+        shape = answer_schema(request)
+        schema = {"name": "answer", "strict": not request.schema or is_strict(shape), "schema": shape}
         return {
             "max_tokens": {"max_completion_tokens" if newer else "max_tokens": limit},
             "temperature": {"temperature": request.settings.temperature},
@@ -39,42 +44,59 @@ class OpenAI(HostedBatches):
             "stop": {"stop": list(request.settings.until)},
             "seed": {"seed": request.seed},
             "schema": {"response_format": {"type": "json_schema", "json_schema": schema}},
+            **({} if self.access.is_official else NEUTRAL),
         }
 
     def body(self, request: Request, settings: dict[str, Any]) -> dict[str, Any]:
         return {"model": self.name, "messages": request.messages, **settings}
 
     def read(self, response: Any) -> Answer:
-        if error := response.get("error"):
-            code = error.get("code") if isinstance(error, dict) else None
-            raise self.failure(code if isinstance(code, int) and code >= 400 else 502, response, {})
-        choice = (response.get("choices") or [{}])[0]
-        message, counts = choice.get("message") or {}, response.get("usage") or {}
-        content = message.get("content") or ""
-        text = (
-            content
-            if isinstance(content, str)
-            else "".join(part.get("text", "") for part in content if part.get("type") == "text")
-        )
-        reply = Reply(text, cut=choice.get("finish_reason") == "length")
-        if counts:
-            cached = (counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-            reply.usage = Usage(counts.get("prompt_tokens") or 0, counts.get("completion_tokens") or 0, cached)
-        if message.get("refusal") or choice.get("finish_reason") == "content_filter":
-            reply.status, reply.error = "refused", message.get("refusal") or "content_filter"
-        hidden = (counts.get("completion_tokens_details") or {}).get("reasoning_tokens")
-        return Answer(reply, bool(hidden or message.get("reasoning_content") or message.get("reasoning")))
+        choice = response["choices"][0]
+        reason, message = choice.get("finish_reason"), choice.get("message")
+        if error := choice.get("error") or (message or {}).get("error"):
+            raise NoReply(error)
+        for word in (reason, choice.get("native_finish_reason")):
+            if word and BROKEN.search(word):
+                raise NoReply(f"the reply was broken off, with the reason {word!r}")
+        if not message and reason != "content_filter":
+            raise NoReply("the choice holds no message")
+        message = message or {}
+        content, refusal = message.get("content"), message.get("refusal")
+        text = _text(content)
+        apart = message.get("reasoning_content") or message.get("reasoning")
+        reasoning = apart if isinstance(apart, str) else _text(content, "thinking")
+        hidden = detail(response.get("usage"), "completion_tokens_details", "reasoning_tokens")
+        thought = is_positive(hidden) or bool(apart and not isinstance(apart, str))
+        # Compatible servers have words of their own for a normal end, and some give none.
+        found = answer(text, reasoning, reason, response.get("model"), thought, trusted=bool(text.strip() or refusal))
+        if refusal:
+            found.reply.status, found.reply.error = "refused", str(refusal)
+        return found
 
-    async def create(self, bodies: Mapping[str, dict[str, Any]]) -> str:
-        endpoint = "/v1/chat/completions"
+    def usage(self, response: Any) -> Usage | None:
+        counts = response["usage"]
+        cached = detail(counts, "prompt_tokens_details", "cached_tokens")
+        return usage_of([counts.get("prompt_tokens")], [counts.get("completion_tokens")], cached)
+
+    async def stage(self, bodies: Bodies) -> Note:
         lines = (
-            json.dumps({"custom_id": key, "method": "POST", "url": endpoint, "body": body})
+            json.dumps({"custom_id": key, "method": "POST", "url": _BATCH_ENDPOINT, "body": body})
             for key, body in bodies.items()
         )
         file = await self.client.files.create(file=("calls.jsonl", "\n".join(lines).encode()), purpose="batch")
+        return {"file": file.id}
+
+    async def create(self, bodies: Bodies, note: Note) -> str:
+        batches = self.client.batches
         return str(
-            (await self.client.batches.create(input_file_id=file.id, endpoint=endpoint, completion_window="24h")).id
+            (await batches.create(input_file_id=note["file"], endpoint=_BATCH_ENDPOINT, completion_window="24h")).id
         )
+
+    async def search(self, note: Note, others: Collection[str]) -> str | None:
+        async for batch in self.client.batches.list(limit=100):
+            if batch.input_file_id == note["file"]:
+                return str(batch.id)
+        raise BatchGone("no batch was made from the file")
 
     async def has_ended(self, batch_id: str) -> bool:
         return (await self.client.batches.retrieve(batch_id)).status in ("completed", "failed", "expired", "cancelled")
@@ -82,9 +104,18 @@ class OpenAI(HostedBatches):
     async def items(self, batch_id: str) -> AsyncIterator[Item]:
         batch = await self.client.batches.retrieve(batch_id)
         if batch.status == "failed" and batch.errors and batch.errors.data:
-            raise BatchGone(f"the provider refused batch {batch_id}: {batch.errors.data[0].message}")
+            error = batch.errors.data[0]
+            meaning = QueueFull if QUEUE_FULL.search(f"{error.code} {error.message}") else BatchGone
+            raise meaning(f"the provider refused batch {batch_id}: {error.message}")
         for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
             for line in filter(None, (await self.client.files.content(file_id)).content.splitlines()):
                 item = json.loads(line)
                 response = item.get("response") or {"status_code": 500, "body": item.get("error")}
-                yield item["custom_id"], response["status_code"], response["body"]
+                yield item["custom_id"], response.get("status_code", 500), response.get("body")
+
+
+def _text(content: Any, kind: str = "text") -> str:
+    """Content is a string, or a list of parts, which may hold lists of parts in turn."""
+    if isinstance(content, str):
+        return content if kind == "text" else ""
+    return "".join(_text(part.get(kind)) for part in content or () if part.get("type") == kind)
