@@ -8,15 +8,31 @@ import json
 import random
 import sys
 import threading
+import time
 import zlib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import partial
 
 from aiohttp import web
 
+PLUGINS = ["openai", "anthropic", "gemini"]
 LABELS = ["neutral", "joy", "surprise", "anger", "disgust", "fear", "sadness"]
-FAULTS = ["429", "500", "529", "reset", "stall", "json"]
+FAULTS = [
+    "429",
+    "500",
+    "529",
+    "reset",
+    "stall",
+    "json",
+    "402",
+    "nothing",
+    "no choice",
+    "error within",
+    "broken off",
+    "counts as text",
+]
 
 
 @dataclass
@@ -26,6 +42,7 @@ class Asked:
     prompt: str
     body: dict
     headers: dict
+    query: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -50,6 +67,7 @@ def encode(protocol, answer, prompt):
     read, written = len(prompt) // 4, len(answer.text or "") // 4 + 1
     if protocol == "openai":
         message = {"role": "assistant", "content": answer.text, "refusal": "No." if answer.refused else None}
+        message |= {"reasoning_content": "maybe anger"} if answer.thinking else {}
         usage = {"prompt_tokens": read, "completion_tokens": written + answer.thinking, "total_tokens": read + written}
         usage["completion_tokens_details"] = {"reasoning_tokens": answer.thinking}
         choice = {"index": 0, "message": message, "finish_reason": "length" if answer.cut else "stop"}
@@ -59,7 +77,7 @@ def encode(protocol, answer, prompt):
         blocks += [{"type": "text", "text": answer.text}] * bool(answer.text)
         reason = "refusal" if answer.refused else "max_tokens" if answer.cut else "end_turn"
         usage = {"input_tokens": read, "output_tokens": written + answer.thinking}
-        return {"type": "message", "role": "assistant", "content": blocks, "stop_reason": reason, "usage": usage}
+        return {"type": "message", "model": "m", "content": blocks, "stop_reason": reason, "usage": usage}
     parts = [{"text": "maybe anger", "thought": True}] * bool(answer.thinking) + [{"text": answer.text}] * bool(
         answer.text
     )
@@ -68,7 +86,27 @@ def encode(protocol, answer, prompt):
     return {
         "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": reason}],
         "usageMetadata": usage,
+        "modelVersion": "m",
     }
+
+
+def spoilt(kind, protocol, prompt, answer="Well, if y"):
+    """The body of an HTTP 200 that has one of the FAULTS. Only "counts as text" still holds an answer."""
+    body = encode(protocol, answer, prompt)
+    holder, counts = {"openai": ("choices", "usage"), "anthropic": ("content", "usage")}.get(
+        protocol, ("candidates", "usageMetadata")
+    )
+    ending = body if protocol == "anthropic" else body[holder][0]
+    if kind == "counts as text":
+        body[counts] = {name: str(count) if isinstance(count, int) else count for name, count in body[counts].items()}
+    elif kind == "no choice":
+        del body[holder]
+    elif kind == "error within":
+        (ending if protocol == "openai" else body)["error"] = {"code": 502, "message": "the upstream hung up"}
+    elif kind == "broken off":
+        reasons = {"openai": {"finish_reason": "error"}, "anthropic": {"stop_reason": "pause_turn"}}
+        ending |= reasons.get(protocol, {"finishReason": "OTHER"})
+    return {} if kind == "nothing" else body
 
 
 class Server:
@@ -81,6 +119,11 @@ class Server:
         self.files, self.batches = {}, {}
         self.batches_end = True
         self.batch_fate = lambda asked: "ok"
+        self.submission_fates = []
+        """For the next submissions: "lost" on its way, "unanswered" or "silent" once taken, "full", or a response."""
+        self.queue_size = None
+        """A batch of more calls is turned away, as OpenAI does when too many tokens are queued."""
+        self.listed = {}
         self._random = random.Random(0)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -107,6 +150,8 @@ class Server:
                 web.get("/v1/files/{id}/content", self._download),
                 web.post("/v1/batches", self._create),
                 web.post("/v1/messages/batches", self._create),
+                web.get("/v1/batches", self._list),
+                web.get("/v1/messages/batches", self._list),
                 web.get("/v1/batches/{id}", self._status),
                 web.get("/v1/messages/batches/{id}", self._status),
             ]
@@ -120,6 +165,7 @@ class Server:
         body = await request.json()
         prompt = body["contents"][-1]["parts"][0]["text"] if protocol == "gemini" else body["messages"][-1]["content"]
         asked = Asked(protocol, body.get("model") or request.match_info["model"], prompt, body, request.headers)
+        asked.query = dict(request.query)
         if self.record:
             self.asked.append(asked)
         if self.capacity and self.in_flight >= self.capacity:
@@ -129,7 +175,7 @@ class Server:
         self.peak = max(self.peak, self.in_flight)
         try:
             if self.fault_rate and self._random.random() < self.fault_rate:
-                return await self._fault(request)
+                return await self._fault(request, asked)
             await asyncio.sleep(self.latency)
             answer = self.respond(asked)
             if isinstance(answer, web.Response):
@@ -140,8 +186,14 @@ class Server:
         finally:
             self.in_flight -= 1
 
-    async def _fault(self, request):
+    async def _fault(self, request, asked):
         self.faults[kind := self._random.choice(FAULTS)] += 1
+        if kind == "402":
+            return error(402, "Calls in flight hold your credit", metadata={"reason": "in_flight_budget_exhausted"})
+        if kind == "counts as text":
+            return web.json_response(spoilt(kind, asked.protocol, asked.prompt, self.respond(asked)))
+        if kind in ("nothing", "no choice", "error within", "broken off"):
+            return web.json_response(spoilt(kind, asked.protocol, asked.prompt))
         if kind.isdigit():
             return error(int(kind), "passing trouble", {"retry-after-ms": "20"})
         if kind == "stall":
@@ -158,42 +210,76 @@ class Server:
         return web.Response(text=self.files[request.match_info["id"]])
 
     async def _create(self, request):
-        body, name = await request.json(), f"batch-{len(self.batches)}"
-        protocol = "anthropic" if "requests" in body else "openai"
+        body, name = await request.json(), f"batch-{len(self.listed)}"
         items = body.get("requests") or [json.loads(line) for line in self.files[body["input_file_id"]].splitlines()]
+        fate = self.submission_fates.pop(0) if self.submission_fates else "ok"
+        if isinstance(fate, web.Response):
+            return fate
+        if fate != "lost":
+            now, protocol = time.time(), "anthropic" if "requests" in body else "openai"
+            self.listed[name] = {
+                "created_at": datetime.fromtimestamp(now, UTC).isoformat() if protocol == "anthropic" else int(now),
+                "input_file_id": body.get("input_file_id"),
+                "request_counts": {"processing" if protocol == "anthropic" else "total": len(items)},
+            }
+            if fate == "full" or len(items) > (self.queue_size or len(items)):
+                problem = {"code": "token_limit_exceeded", "message": "Enqueued token limit reached."}
+                self.listed[name] |= {"status": "failed", "errors": {"data": [problem]}}
+            else:
+                self._work_through(name, protocol, items)
+        if fate == "silent":
+            await asyncio.sleep(60)
+        if fate in ("lost", "unanswered"):
+            request.transport.abort()
+        return web.json_response({"id": name})
+
+    def _work_through(self, name, protocol, items):
         lines = {"good": [], "bad": []}
         for item in reversed(items):
             sent = item.get("params") or item["body"]
             asked = Asked(protocol, sent["model"], sent["messages"][-1]["content"], sent, {})
-            fate, reply = self.batch_fate(asked), encode(protocol, self.respond(asked), asked.prompt)
-            if protocol == "anthropic":
-                failed = {"type": fate, "error": {"type": "error", "error": {"type": "api_error", "message": "oops"}}}
-                result = {"result": {"type": "succeeded", "message": reply} if fate == "ok" else failed}
+            fate, reply, status = self.batch_fate(asked), self.respond(asked), 200
+            if fate != "ok":
+                status, reply = 500, {"error": {"message": "oops"}}
+            elif isinstance(reply, web.Response):
+                status, reply, fate = reply.status, json.loads(reply.text), "errored"
+            elif not isinstance(reply, dict):
+                reply = encode(protocol, reply, asked.prompt)
+            if protocol == "anthropic" and status == 200:
+                result = {"result": {"type": "succeeded", "message": reply}}
+            elif protocol == "anthropic":
+                cause = {"type": "api_error" if status == 500 else "invalid_request_error", **reply["error"]}
+                result = {"result": {"type": fate, "error": {"type": "error", "error": cause}}}
             elif fate == "expired":
                 result = {"response": None, "error": {"code": "batch_expired", "message": "expired"}}
             else:
-                failed = {"status_code": 500, "body": {"error": {"message": "oops"}}}
-                result = {"response": {"status_code": 200, "body": reply} if fate == "ok" else failed}
-            good = fate == "ok" or protocol == "anthropic"
+                result = {"response": {"status_code": status, "body": reply}}
+            good = status == 200 or protocol == "anthropic"
             lines["good" if good else "bad"].append(json.dumps({"custom_id": item["custom_id"], **result}))
         self.files |= {f"{name}-{kind}": "\n".join(found) for kind, found in lines.items()}
         self.batches[name] = [item["custom_id"] for item in items]
-        return web.json_response({"id": name})
+
+    def _batch(self, name):
+        return {
+            "id": name,
+            "status": "completed" if self.batches_end else "in_progress",
+            "output_file_id": f"{name}-good",
+            "error_file_id": f"{name}-bad",
+            "processing_status": "ended" if self.batches_end else "in_progress",
+            "results_url": f"{self.url}/v1/files/{name}-good/content",
+            **self.listed[name],
+        }
 
     async def _status(self, request):
         name = request.match_info["id"]
-        if name not in self.batches:
-            return error(404, "no such batch")
-        return web.json_response(
-            {
-                "id": name,
-                "status": "completed" if self.batches_end else "in_progress",
-                "output_file_id": f"{name}-good",
-                "error_file_id": f"{name}-bad",
-                "processing_status": "ended" if self.batches_end else "in_progress",
-                "results_url": f"{self.url}/v1/files/{name}-good/content",
-            }
-        )
+        return web.json_response(self._batch(name)) if name in self.listed else error(404, "no such batch")
+
+    async def _list(self, request):
+        """The newest first, two to a page."""
+        names, after = list(reversed(self.listed)), request.query.get("after") or request.query.get("after_id")
+        rest = names[names.index(after) + 1 :] if after else names
+        page = {"data": [self._batch(name) for name in rest[:2]], "has_more": len(rest) > 2}
+        return web.json_response(page | {"last_id": rest[:2][-1] if rest else None})
 
 
 if __name__ == "__main__":
