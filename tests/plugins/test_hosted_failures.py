@@ -9,7 +9,7 @@ import pytest
 
 from harness.testing import check_model
 from helpers import one, stored_calls, wait_until
-from server import FAULTS, PLUGINS, Answer, error, spoilt, usual
+from server import FAULTS, PLUGINS, WITHIN_200, Answer, error, spoilt, usual
 
 
 def to_model(server):
@@ -103,11 +103,7 @@ def openai_reply(content="Well, if y", **choice):
 @pytest.mark.parametrize(
     ("plugin", "body"),
     [
-        *(
-            (plugin, spoilt(kind, plugin, ""))
-            for plugin in PLUGINS
-            for kind in ("nothing", "error within", "broken off")
-        ),
+        *((plugin, spoilt(kind, plugin, "")) for plugin in PLUGINS for kind in WITHIN_200),
         ("openai", {"choices": []}),
         ("openai", {"choices": [None]}),
         ("openai", {"choices": [{"finish_reason": "stop"}]}),

@@ -1,12 +1,13 @@
 """Hosted models: prices and the cap."""
 
+import socket
 from pathlib import Path
 
 import pytest
 from aiohttp import web
 
 from harness import HarnessError
-from server import error, spoilt
+from server import PLUGINS, error, spoilt
 
 
 def test_a_dry_run_calls_nothing_and_an_unknown_price_is_not_zero(run, server):
@@ -47,3 +48,12 @@ def test_attempts_that_may_have_been_billed_count_against_the_cap(run, server, f
 def test_attempts_that_were_turned_away_are_free(run, server):
     server.respond = lambda _: error((429, 500, 503)[len(server.asked) % 3], "busy") if len(server.asked) < 4 else "joy"
     assert not run(server.spec(input_price=1000, output_price=0), "demo_direct", limit=1, max_cost=2).problems
+
+
+@pytest.mark.parametrize("plugin", PLUGINS)
+def test_attempts_that_never_connect_are_free(run, plugin):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        spec = f"{plugin}:m,base_url=http://127.0.0.1:{deaf.getsockname()[1]},input_price=1000,output_price=0"
+        (problem,) = run(f"{spec},max_retries=3", "demo_direct", limit=1, max_cost=2).problems
+    assert "ended in an error" in problem
