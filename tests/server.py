@@ -36,7 +36,7 @@ class Server:
     def __init__(self, latency=0.0, record=True):
         self.latency, self.record = latency, record
         self.respond = usual
-        self.fault_rate, self.capacity = 0.0, None
+        self.fault_rate, self.fault_kinds, self.capacity = 0.0, FAULTS, None
         self.asked, self.answered, self.faults = [], Counter(), Counter()
         self.in_flight = self.peak = 0
         self.files, self.batches = {}, {}
@@ -110,7 +110,7 @@ class Server:
             self.in_flight -= 1
 
     async def _fault(self, request, asked):
-        self.faults[kind := self._random.choice(FAULTS)] += 1
+        self.faults[kind := self._random.choice(self.fault_kinds)] += 1
         if kind == "402":
             return error(402, "Calls in flight hold your credit", metadata={"reason": "in_flight_budget_exhausted"})
         if kind == "counts as text":

@@ -37,7 +37,9 @@ class Gemini(Hosted):
 
         query = urlencode({name: value for name, value in self.access.query.items() if name != "key"})
         url = f"{self.access.url}?{query}" if query else self.access.url
-        options = genai.types.HttpOptions(base_url=url, headers=dict(self.access.headers))
+        # With no retry options at all, the SDK sends a request again by itself when its connection breaks.
+        once = genai.types.HttpRetryOptions(attempts=1)
+        options = genai.types.HttpOptions(base_url=url, headers=dict(self.access.headers), retry_options=once)
         # The synchronous client closes the connection when it is collected, so it is kept.
         self._sdk = genai.Client(api_key=self.access.query.get("key", key), vertexai=False, http_options=options)
         return self._sdk.aio

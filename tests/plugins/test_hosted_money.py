@@ -57,3 +57,10 @@ def test_attempts_that_never_connect_are_free(run, plugin):
         spec = f"{plugin}:m,base_url=http://127.0.0.1:{deaf.getsockname()[1]},input_price=1000,output_price=0"
         (problem,) = run(f"{spec},max_retries=3", "demo_direct", limit=1, max_cost=2).problems
     assert "ended in an error" in problem
+
+
+@pytest.mark.parametrize("plugin", PLUGINS)
+def test_no_sdk_sends_again_by_itself_when_a_connection_breaks(run, server, plugin):
+    server.fault_rate, server.fault_kinds = 1, ["reset"]
+    run(server.spec(plugin=plugin, max_retries=0), "demo_direct", limit=1)
+    assert len(server.asked) == 1
