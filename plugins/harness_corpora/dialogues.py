@@ -18,6 +18,8 @@ def corpus_of(table: Table, names: Columns, label_names: LabelNames, group_by: G
         raise HarnessError(f"{names.source}: holds no rows")
     layout, roles = Layout(table, names), Roles(names, label_names, written=table.written)
     said = [roles.read(entry) for entry in layout.entries()]
+    if not said:
+        raise HarnessError(f"{names.source}: all its dialogues are empty")
     if layout.speaker_is_guess() and not _takes_turns(said, group_by):
         return corpus_of(table, names.without("speaker"), label_names, group_by)
     roles.check()

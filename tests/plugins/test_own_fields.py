@@ -86,10 +86,10 @@ def test_data_files_are_looked_for_beside_the_task_first(write, monkeypatch, tmp
 
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
-    for name in ("task/a1.csv", "a1.csv", "b.csv", "task/csv/other.txt"):
+    for name in ("task/a1.txt", "a1.txt", "b.txt", "task/csv/other.txt"):
         write(name, f"q\n{name}")
-    found = rows("csv", "q", folder=Path("task"), data_files={"dev": "a*.csv", "test": ["b.csv"]})
-    assert found == [{"q": "task/a1.csv", "split": "dev"}, {"q": "b.csv", "split": "test"}]
+    found = rows("csv", "q", folder=Path("task"), data_files={"dev": "a*.txt", "test": ["b.txt"]})
+    assert found == [{"q": "task/a1.txt", "split": "dev"}, {"q": "b.txt", "split": "test"}]
 
 
 def test_plain_rows_may_be_keyed_or_wrapped_in_one_object(write):

@@ -104,6 +104,7 @@ def test_lists_as_numpy_prints_them(write):
     ("name", "text", "message"),
     [
         ("a.jsonl", '{"text": "Hi"}\n{"text": {"en": "Hi", "label": "joy"}}', "line 2: the text is an object"),
+        ("a.json", '{"a": []}', "all its dialogues are empty"),
         ("a.jsonl", '{"text": 7, "label": "joy"}', "the text is a number"),
         ("a.jsonl", '{"turns": [["Ada", "Hi", "joy"]]}', "the text is a list"),
         ("a.jsonl", '{"text": "Hi", "labels": ["joy", "fear"]}', "the label is a list"),
