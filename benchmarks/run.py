@@ -42,7 +42,7 @@ def local(folder: Path, given: argparse.Namespace) -> None:
     )
     other = peer("with_lm_eval.py", job, folder)
     theirs = json.loads(other.output.splitlines()[-1])
-    same = sum(call["raw_text"] == text.strip() for call, text in zip(generated, theirs["texts"], strict=True))
+    same = sum(call["raw_text"].strip() == text.strip() for call, text in zip(generated, theirs["texts"], strict=True))
     scores = [score for call in judged for score in call["scores"]]
     gap = max(abs(one - two) for one, two in zip(scores, theirs["scores"], strict=True))
     print(f"lm-eval {other.seconds:.1f} s: {other.seconds / run.seconds:.1f}x (target 5x)")
@@ -117,8 +117,10 @@ def statistics(folder: Path, given: argparse.Namespace) -> None:
     """The default metrics with 2,000 resamples on 512 cells of random labels. MELD stands in for IEMOCAP's size."""
     import random
     from dataclasses import replace
+    from itertools import product
 
-    from harness import Results, evaluate
+    from harness import Answer, Results, evaluate
+    from harness.scoring.table import AnswerTable
 
     plugin = (
         "from harness import *\nclass M(Model):\n    async def generate(self, request): return (request.choices "
@@ -126,20 +128,18 @@ def statistics(folder: Path, given: argparse.Namespace) -> None:
     )
     (folder / "m.py").write_text(plugin + "@hookimpl\ndef register(registry): registry.add('model', 'm', M)\n")
     seed = evaluate("m", "dailydialog,emorynlp,meld", judge="m", include_path=folder, output_path=folder, resamples=0)
-    tasks, sheets = [*seed.tasks, replace(seed.tasks[-1], id="fourth")], []
+    tasks = [*seed.tasks, replace(seed.tasks[-1], id="fourth")]
+    table = AnswerTable(seed.table.registry, tasks, [])
     for task, original in zip(tasks, [*seed.tasks, seed.tasks[-1]], strict=True):
-        judged = next(each for each in seed.sheets_of(original) if each.role == "model" and each.judge == "m")
-        for model, judge in ((str(model), str(judge)) for model in range(8) for judge in range(4)):
-            outcomes = [each._replace(label=random.choice(task.labels)) for each in judged.outcomes]
-            sheets.append(
-                replace(
-                    judged, task=task.id, model=model, model_id=model, judge=judge, judge_id=judge, outcomes=outcomes
-                )
-            )
+        answers = [Answer("ok", label, label) for label in task.labels]
+        for series, model, judge in product(seed.table.of(original, role="model", judge="m"), "01234567", "abcd"):
+            names = {"model": model, "model_id": model, "judge": judge, "judge_id": judge}
+            rows = {(name, 0): random.choice(answers) for name in task.scored}
+            table.add(replace(series, task=task.id, store=None, **names), rows)  # type: ignore[arg-type]
     started = time.monotonic()
-    results = Results(seed.registry, tasks, sheets)
+    results = Results(table)
     print(
-        f"{len(results.rows):,} rows of {len(results.series)} cells, with the vote: "
+        f"{len(results.rows):,} rows of {len(results.scores.records)} cells, with the vote: "
         f"{time.monotonic() - started:.1f} s (target 30 s)"
     )
 

@@ -11,26 +11,28 @@ if TYPE_CHECKING:
     from harness.base.hashing import digest, seeded
     from harness.base.options import Options, check
     from harness.base.secrets import public_url, remember, without_credentials
-    from harness.base.spec import parse_nested
     from harness.base.yamlfile import read_yaml
-    from harness.data.files import Download, Files, cache_folder
-    from harness.data.loading import MAX_TURN_CHARS
-    from harness.evaluation import evaluate
-    from harness.interfaces import Appraisal, Appraiser, Evaluator, Plugin, Prediction, Source, Utterance
+    from harness.data.files import Download, Files, Source, cache_folder
+    from harness.data.loading import MAX_TURN_CHARS, load_corpus
+    from harness.evaluation import evaluate, load, run_task, write_report
+    from harness.interfaces import Appraisal, Appraiser, Evaluator, Plugin, Prediction, Utterance
     from harness.model import LocalModel, Model, Price, Reply, Request, Settings, Usage
+    from harness.output import NO_ANSWER, Answer, Output, Question, Terms
     from harness.plugin.hooks import hookimpl
     from harness.plugin.registry import Registry
     from harness.present import drawing
-    from harness.present.report.page import write_report
     from harness.present.sections import Picture, Section
     from harness.present.tables import Table
+    from harness.procedure import Ask, Procedure
     from harness.reasoning import has_reasoning, without_reasoning
     from harness.results import Results
     from harness.sample import Corpus, Dialogue, Row, Sample, Turn
+    from harness.scoring.groups import Group
     from harness.scoring.metric import Metric, Need
     from harness.scoring.records import Array, Record, Records
-    from harness.scoring.scorer import Estimate
-    from harness.stored import load
+    from harness.scoring.scorer import Scorer
+    from harness.scoring.statistics import Estimate, cluster_means
+    from harness.store.database import DEFAULT_FOLDER
     from harness.tasks.dataset import Dataset
 
 _HOMES = {
@@ -40,37 +42,41 @@ _HOMES = {
     "base.hashing": "digest seeded",
     "base.options": "Options check",
     "base.secrets": "public_url remember without_credentials",
-    "base.spec": "parse_nested",
     "base.yamlfile": "read_yaml",
     "sample": "Corpus Dialogue Row Sample Turn",
-    "interfaces": "Appraisal Appraiser Evaluator Plugin Prediction Source Utterance",
+    "interfaces": "Appraisal Appraiser Evaluator Plugin Prediction Utterance",
     "model": "LocalModel Model Price Reply Request Settings Usage",
     "reasoning": "has_reasoning without_reasoning",
     "plugin.hooks": "hookimpl",
     "plugin.registry": "Registry",
-    "data.files": "Download Files cache_folder",
-    "data.loading": "MAX_TURN_CHARS",
+    "data.files": "Download Files Source cache_folder",
+    "data.loading": "MAX_TURN_CHARS load_corpus",
     "tasks.dataset": "Dataset",
     "scoring.metric": "Metric Need",
     "scoring.records": "Array Record Records",
-    "scoring.scorer": "Estimate",
+    "scoring.scorer": "Scorer",
     "present": "drawing",
     "present.tables": "Table",
     "present.sections": "Picture Section",
-    "present.report.page": "write_report",
     "results": "Results",
-    "evaluation": "evaluate",
-    "stored": "load",
+    "evaluation": "evaluate load run_task write_report",
+    "output": "Answer NO_ANSWER Output Question Terms",
+    "procedure": "Ask Procedure",
+    "scoring.statistics": "Estimate cluster_means",
+    "scoring.groups": "Group",
+    "store.database": "DEFAULT_FOLDER",
 }
 
 __all__ = [
-    "MAX_TURN_CHARS", "Appraisal", "Appraiser", "Array", "Corpus", "Dataset", "Dialogue", "Download", "Estimate",
-    "Evaluator", "Files", "HarnessError", "LicensedDataMissing", "LocalModel", "Metric", "Model", "Need", "Options",
-    "Picture", "Plugin", "Prediction", "Price", "Progress", "Record", "Records", "Registry", "Reply", "Request",
-    "Results", "Row", "Sample", "Section", "Settings", "Source", "Table", "Turn", "Usage", "Utterance",
-    "cache_folder", "check", "describe", "digest", "drawing", "evaluate", "format_for", "has_reasoning", "hookimpl",
-    "listed", "load", "parse_nested", "public_url", "read_yaml", "refuse_overwrite", "remember", "replacing", "say",
-    "seeded", "unknown", "unshield", "without_credentials", "without_reasoning", "write_report", "write_rows",
+    "DEFAULT_FOLDER", "MAX_TURN_CHARS", "NO_ANSWER", "Answer", "Appraisal", "Appraiser", "Array", "Ask", "Corpus",
+    "Dataset", "Dialogue", "Download", "Estimate", "Evaluator", "Files", "Group", "HarnessError",
+    "LicensedDataMissing", "LocalModel", "Metric", "Model", "Need", "Options", "Output", "Picture", "Plugin",
+    "Prediction", "Price", "Procedure", "Progress", "Question", "Record", "Records", "Registry", "Reply", "Request",
+    "Results", "Row", "Sample", "Scorer", "Section", "Settings", "Source", "Table", "Terms", "Turn", "Usage",
+    "Utterance", "cache_folder", "check", "cluster_means", "describe", "digest", "drawing", "evaluate", "format_for",
+    "has_reasoning", "hookimpl", "listed", "load", "load_corpus", "public_url", "read_yaml", "refuse_overwrite",
+    "remember", "replacing", "run_task", "say", "seeded", "unknown", "unshield", "without_credentials",
+    "without_reasoning", "write_report", "write_rows",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

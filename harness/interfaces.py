@@ -1,11 +1,10 @@
-"""What evaluator, appraiser, baseline and source plugins receive and return."""
+"""What evaluator, appraiser and baseline plugins receive and return."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from harness.base.options import Options
-from harness.data.files import Files
 from harness.sample import Corpus
 
 
@@ -76,18 +75,9 @@ class Appraiser(Plugin):
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
-    """A baseline's answer for one sample: a label, ratings, or a text for the judges."""
+    """A baseline's answer for one sample: a label, ratings, any other value, or a text for the judges."""
 
     label: str | None = None
     ratings: Sequence[float] | None = None
     text: str | None = None
-
-
-@dataclass(frozen=True)
-class Source:
-    """Ready-made texts that stand in for a stage's model."""
-
-    load: Callable[[Files, Corpus], Mapping[str, str]]
-    """Returns a text for each sample id that it covers."""
-    sees_target: bool
-    """Whoever wrote the texts had seen the target."""
+    value: Any = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -22,6 +22,21 @@ class Settings:
     until: tuple[str, ...] = ()
 
 
+class Place(NamedTuple):
+    """Where in a run a request is made."""
+
+    task: str = ""
+    sample_id: str = ""
+    stage: str = ""
+    condition: str | None = None
+    repeat: int = 0
+    call: str = ""
+    """Which one, where a stage makes several."""
+
+
+_NOWHERE = Place()
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     messages: Messages
@@ -38,6 +53,7 @@ class Request:
     """When set, the answer should be JSON that fits this schema."""
     cue: str = ""
     """Words with which a model that scores `choices` should begin its own turn, so that a choice comes next."""
+    place: Place = _NOWHERE
 
 
 @dataclass(frozen=True, slots=True)
@@ -214,6 +230,8 @@ class LocalModel(Plugin):
     Options: ClassVar[type[options.Options]] = LocalOptions
     scores_choices: ClassVar[bool] = False
     """Replies to a request with choices carry `scores`."""
+    reads_place: ClassVar[bool] = False
+    """Its reply depends on `Request.place`, so equal prompts in two places are two calls."""
 
     def generate_batch(self, requests: Sequence[Request]) -> Sequence[Reply | str]:
         raise NotImplementedError(f"{type(self).__name__} must define generate_batch(self, requests)")

@@ -1,5 +1,6 @@
-"""Turns, dialogues, corpora and samples."""
+"""Turns, dialogues, rows, corpora and samples."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -66,27 +67,54 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the content, whatever format it was read from."""
-        content = [
+        content: list[Any] = [
             (each.id, [(turn.speaker, turn.text, turn.label, turn.ratings) for turn in each.turns])
             for each in self.dialogues
         ]
-        return digest([self.labels, content])
+        return digest([self.labels, content or [dict(row.fields) for row in self.rows]])
+
+
+_NO_DIALOGUE = Dialogue("", ())
+_NOTHING: Mapping[str, Any] = {}
 
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """One turn to predict or classify."""
+    """One thing to answer: a turn of a dialogue, or a row of a table.
 
-    dialogue: Dialogue
-    index: int
+    A selector gives `Sample(dialogue, index)`, and the task fills in the rest.
+    """
+
+    dialogue: Dialogue = _NO_DIALOGUE
+    index: int = 0
+    id: str = ""
+    cluster: str = ""
+    """Samples of one cluster are not independent. They are resampled together, and never serve as each other's aids."""
+    fields: Mapping[str, Any] = field(default_factory=lambda: _NOTHING)
+    """What templates may read."""
+    choices: Sequence[str] = ()
+    gold: Any = None
+    ratings: Sequence[float] | None = None
+    """Gold ratings beside a gold label, in the order of the task's dimensions."""
+    meta: Mapping[str, Any] = field(default_factory=lambda: _NOTHING)
+    """What only metrics and slices may read, including the fields that reveal gold."""
+    previous: str | None = None
+    """The speaker's previous gold label."""
+    preceding: str | None = None
+    """The gold label of the turn before, where that turn is a sample too."""
+
+    def __post_init__(self) -> None:
+        if not self.id and self.is_turn:
+            object.__setattr__(self, "id", f"{self.dialogue.id}:{self.dialogue.turn_id(self.index)}")
 
     @property
-    def id(self) -> str:
-        return f"{self.dialogue.id}:{self.dialogue.turn_id(self.index)}"
+    def is_turn(self) -> bool:
+        return bool(self.dialogue.turns)
 
     @property
     def turn(self) -> Turn:
-        return self.dialogue.turns[self.index]
+        """For a row, a turn with no speaker and no text."""
+        return self.dialogue.turns[self.index] if self.dialogue.turns else Turn("", "")
 
     @property
     def history(self) -> Sequence[Turn]:
@@ -94,6 +122,16 @@ class Sample:
 
     @property
     def previous_label(self) -> str | None:
-        """The label of the same speaker's latest labelled turn."""
+        """The label of the same speaker's latest labelled turn, as the corpus spells it."""
         speaker = self.turn.speaker
         return next((turn.label for turn in reversed(self.history) if turn.speaker == speaker and turn.label), None)
+
+    def groups(self, name: str) -> list[str]:
+        """Its value in a column, as text; several where the cell is a list."""
+        own = {"speaker": self.turn.speaker, "split": self.dialogue.split, "gold": self.gold}
+        value = next((each[name] for each in (self.fields, self.meta, own) if name in each), None)
+        values = value if isinstance(value, list) else [value]
+        return [
+            "(none)" if each in (None, "") else json.dumps(each) if isinstance(each, bool) else str(each)
+            for each in values
+        ]

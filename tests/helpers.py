@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import Registry, Results
-from harness.store.sheets import Outcome, SampleRow, Sheet, TaskSheet
+from harness import Answer, Registry, Results, Sample
+from harness.scoring.table import AnswerTable
+from harness.store.runs import Series, TaskRun
 
 ROOT = Path(__file__).parents[1]
+FAILED = object()
 VALENCE = {"calm": 0, "glad": 1, "proud": 1, "sad": -1}
 
 
@@ -33,36 +35,35 @@ def wait_until(condition, seconds=120):
 
 
 def results_of(gold, *predictions, previous=None, clusters=None, ratings=None, resamples=2000, registry=None):
-    """Results with a condition c0, c1, ... per list of predictions. A prediction of None is unscored."""
+    """Results with a condition c0, c1, ... per list of predictions. None is missing, and FAILED the model's failure."""
     names = [str(number) for number in range(len(gold))]
     clusters = names if clusters is None else [str(each) for each in clusters]
     previous = [None] * len(gold) if previous is None else previous
-    rated = ratings is not None
     samples = {
-        name: SampleRow("d", 0, cluster, None if rated else label, start, start, list(label) if rated else None)
-        for name, cluster, label, start in zip(names, clusters, gold, previous, strict=True)
-    }
-    task = TaskSheet(
-        "t", "p", "t", list(VALENCE), VALENCE, ratings or [], {}, 1, names, samples, {"d": [("A", "x")]},
-        ["accuracy"], [], "accuracy", {}, [], [], {},
-    )  # fmt: skip
-    outcomes = [
-        Outcome(
-            name,
-            0,
-            "s",
-            f"c{index}",
-            (),
-            "error" if each is None else "ok",
-            None,
-            *([None, list(each)] if rated else [each]),
+        name: Sample(
+            id=name, cluster=cluster, previous=start, preceding=start, **{"ratings" if ratings else "gold": own}
         )
-        for index, predicted in enumerate(predictions)
-        for name, each in zip(names, predicted, strict=True)
-    ]
-    return Results(
-        registry or Registry(), [task], [Sheet("t", "model", "m", "m", outcomes=outcomes)], resamples=resamples
-    )
+        for name, cluster, own, start in zip(
+            names, clusters, gold if ratings is None else map(list, gold), previous, strict=True
+        )
+    }
+    task = TaskRun("t", "t", {}, samples, names, {}, ["accuracy"], "accuracy", list(VALENCE), VALENCE, ratings or [])
+    table = AnswerTable(registry or Registry(), [task], [])
+
+    def answer(each):
+        if each is None or each is FAILED:
+            return Answer("error" if each is None else "refused")
+        return Answer(ratings=list(each)) if ratings else Answer("ok", each, each)
+
+    for index, predicted in enumerate(predictions):
+        rows = {(name, 0): answer(each) for name, each in zip(names, predicted, strict=True)}
+        table.add(Series("t", "model", "m", "m", "s", f"c{index}"), rows)
+    return Results(table, resamples)
+
+
+def gap(results, metric="accuracy"):
+    """The paired difference of the two conditions."""
+    return results.scores.scorer.difference([tuple(results.scores.records)], metric)
 
 
 def labels(codes):

@@ -59,6 +59,10 @@ def keywords_for(
     return dict(check(create_model("Keywords", __base__=Options, **fields), values, where)) if fields or values else {}
 
 
+def offers(function: Callable[..., Any], keyword: str) -> bool:
+    return keyword in inspect.signature(function).parameters
+
+
 def _keys_at(annotation: Any, path: KeyPath) -> list[str]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         fields = {field.alias or name: field.annotation for name, field in annotation.model_fields.items()}

@@ -21,7 +21,6 @@ _COMMANDS = {
     "validate": "inspect:validate",
     "preview": "inspect:preview",
     "schema": "inspect:schema",
-    "data": "data:data",
     "samples": "stored:samples",
     "score": "stored:score",
     "leaderboard": "stored:leaderboard",

@@ -84,6 +84,7 @@ def preview(
     """Print one sample's prompts."""
     from harness.data.files import Files
     from harness.tasks.dataset import Dataset
+    from harness.tasks.messages import Prompter
     from harness.tasks.task import Task
     from harness.tasks.validation import stage_prompts
 
@@ -96,8 +97,8 @@ def preview(
         if sample is not None and sample not in by_id:
             raise HarnessError(unknown("sample", sample, by_id))
         shown = by_id[sample or dataset.samples[0].id]
-        click.echo(printable(f"{name}, sample {shown.id}; gold, which no prompt is given: {shown.turn.label}"))
-        for stage, messages in stage_prompts(task, shown, dataset.labels):
+        click.echo(printable(f"{name}, sample {shown.id}; gold, which no prompt is given: {shown.gold}"))
+        for stage, messages in stage_prompts(Prompter(dataset), shown):
             for message in messages:
                 mark = ", hindsight" if stage.hindsight else ""
                 click.echo(printable(f"\n----- {stage.name} ({message['role']}{mark}) -----\n{message['content']}"))

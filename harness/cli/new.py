@@ -13,6 +13,8 @@ _TRY = {
     "corpus": "data stats {}",
     "evaluator": "run --judge {}",
     "appraiser": "appraise annotate -M {} --text 'We won!'",
+    "output": "ls outputs",
+    "procedure": "ls procedures",
     "metric": "leaderboard results/runs --metric {}",
 }
 

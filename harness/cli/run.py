@@ -17,10 +17,11 @@ from harness.commands import PATH, flag
 @flag("-L", "--limit", type=int, help="Exactly this many samples per task; a larger limit extends a smaller one.")
 @flag("-o", "--output_path", type=PATH, help="The folder for the store and results.  [default: results/runs]")
 @flag("-a", "--model_args", metavar="K=V,...", help="Options for every --model.")
-@flag("--gen_kwargs", metavar="K=V,...", help="temperature, max_gen_toks, top_p or until, for every text stage.")
-@flag("--stage_from", multiple=True, metavar="STAGE=SPEC", help="Take a stage from another model, or from a source.")
+@flag("--gen_kwargs", metavar="K=V,...", help="temperature, max_gen_toks, top_p or until, for the tested model.")
+@flag("--stage_from", multiple=True, metavar="STAGE=SPEC", help="Another model or a source, for a stage or a role.")
 @flag("--seed", type=int, help="For the order of samples, sampling and donors.  [default: 0]")
 @flag("--repeats", type=int, help="Generate each sample this many times.")
+@flag("--num_fewshot", type=int, help="Solved examples before each prompt that is scored against gold.")
 @commands.device
 @flag("-b", "--batch_size", metavar="N", help="The most rows that a local model works on at once.")
 @flag("--workers", type=int, help="Spread a local model over this many Ray actors.")
@@ -36,7 +37,6 @@ from harness.commands import PATH, flag
 def run(as_json: bool, stage_from: tuple[str, ...], **flags: Any) -> int:
     """Evaluate models on tasks; alone, a small demo."""
     from harness.evaluation import evaluate
-    from harness.present.overview import overview
 
     if any("=" not in each.partition(":")[0] for each in stage_from):
         raise HarnessError("--stage_from takes STAGE=SPEC or STAGE=SOURCE; `affect-eval ls sources` lists the sources")
@@ -44,12 +44,8 @@ def run(as_json: bool, stage_from: tuple[str, ...], **flags: Any) -> int:
     results = evaluate(stage_from=dict(each.split("=", 1) for each in stage_from) or None, **given)
     if as_json:
         commands.print_json(results.estimate or results.rows)
-    elif (
-        results.estimate
-        or any(sheet.progress for sheet in results.sheets if sheet.role == "model")
-        or not results.problems
-    ):
-        commands.print_tables(overview(results))
+    elif not results.problems or any(len(each) for each in results.scores.records if each.series.role == "model"):
+        click.echo(repr(results))
     for problem in results.problems:
         say(f"Error: {problem}")
     if results.problems:

@@ -20,7 +20,7 @@ def scaffold(kind: str, name: str, folder: Path, package: bool) -> list[Path]:
         )
     registry = Registry()
     # Models, evaluators and appraisers are all named by a SPEC, so they share their names.
-    kinds = [kind] if kind in ("corpus", "metric") else ["model", "evaluator", "appraiser"]
+    kinds = named_by_spec if kind in (named_by_spec := ["model", "evaluator", "appraiser"]) else [kind]
     catalog = Catalog(registry)
     taken = (
         [*catalog.tasks, *catalog.groups]

@@ -36,10 +36,17 @@ def _choosing(command: Any) -> Any:
 
 
 def _load(folders: Sequence[Path], include_path: Sequence[Path] = ()) -> "Results":
+    from harness.evaluation import load
     from harness.store.database import DEFAULT_FOLDER
-    from harness.stored import load
 
-    return load(*(folders or [DEFAULT_FOLDER]), include_path=include_path)
+    results = load(*(folders or [DEFAULT_FOLDER]), include_path=include_path)
+
+    @click.get_current_context().call_on_close
+    def warn() -> None:
+        for problem in results.problems:
+            say(f"Warning: {problem}")
+
+    return results
 
 
 def _show(style: str, rows: list[dict[str, Any]], tables: "Sequence[Table]") -> None:
@@ -56,11 +63,12 @@ def _show(style: str, rows: list[dict[str, Any]], tables: "Sequence[Table]") -> 
 
 @click.command()
 @_folders
-def samples(folders: tuple[Path, ...]) -> None:
+@commands.include_path
+def samples(folders: tuple[Path, ...], include_path: tuple[Path, ...]) -> None:
     """Print every stored call as JSON Lines."""
     from harness.base.export import write_jsonl
 
-    write_jsonl(_load(folders).samples(), sys.stdout)
+    write_jsonl(_load(folders, include_path).samples(), sys.stdout)
 
 
 @click.command()
@@ -82,8 +90,6 @@ def score(
     results = _load(folders, include_path)
     rows = results.score(metrics)
     commands.print_json(rows) if as_json else write_rows(rows, output_path)
-    for problem in results.problems:
-        say(f"Warning: {problem}")
 
 
 @click.command()
@@ -93,17 +99,16 @@ def leaderboard(
     folders: tuple[Path, ...], include_path: tuple[Path, ...], style: str, as_json: bool, published: bool, **choice: Any
 ) -> None:
     """Rank the stored models, with intervals and ties."""
-    from harness.present.judges import judge_tables
+    from harness.present.boards import board_rows, board_tables
     from harness.present.published import published_tables
-    from harness.scoring import ranking
 
     results = _load(folders, include_path)
-    boards = ranking.leaderboard(results, **choice)
+    boards = results.scores.boards(**choice)
     tables = []
     for board in boards:
-        tables += [board.table(), *judge_tables(results.scorer, board.group)]
+        tables += board_tables(results.scores, board)
         tables += published_tables(board.group.tasks) if published else []
-    _show("json" if as_json else style, [row for board in boards for row in board.rows()], tables)
+    _show("json" if as_json else style, [row for board in boards for row in board_rows(results.table, board)], tables)
 
 
 @click.command()
@@ -120,7 +125,7 @@ def compare(
     """
     from harness.present.findings import findings
 
-    rows, tables = findings(_load(folders, include_path), examples, **choice)
+    rows, tables = findings(_load(folders, include_path).scores, examples, **choice)
     _show("json" if as_json else style, rows, tables)
 
 
@@ -133,7 +138,7 @@ def report(
     folders: tuple[Path, ...], output_path: Path | None, figures: str | None, include_path: tuple[Path, ...]
 ) -> None:
     """Write one self-contained HTML report."""
-    from harness.present.report.page import write_report
+    from harness.evaluation import write_report
     from harness.store.database import DEFAULT_FOLDER
 
     folders = folders or (DEFAULT_FOLDER,)

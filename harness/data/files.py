@@ -5,13 +5,14 @@ import os
 import shutil
 import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.base.console import say
 from harness.base.errors import HarnessError, describe
+from harness.sample import Corpus
 
 MAX_FILE_BYTES = 500_000_000
 
@@ -42,6 +43,8 @@ class Files:
         if self.data_dir and self.data_dir.exists() and not self.data_dir.is_dir():
             raise HarnessError(f"the data folder {self.data_dir} is a file; give the folder above the corpora")
         self.hashes: dict[str, str] = {}
+        self.folder = Path()
+        """Where a corpus's relative paths start: the folder of the task file."""
 
     def find(self, name: str) -> Path | None:
         """The file or folder of that name in the data folder, else in the cache."""
@@ -85,6 +88,16 @@ class Files:
         except Exception as error:
             line = f":{error.lineno}" if hasattr(error, "lineno") else ""
             raise HarnessError(f"{path}{line}: damaged, or not in the expected format ({describe(error)})") from None
+
+
+@dataclass(frozen=True)
+class Source:
+    """Ready-made texts that stand in for a stage's model."""
+
+    load: Callable[[Files, Corpus], Mapping[str, str]]
+    """Returns a text for each sample id that it covers."""
+    sees_target: bool
+    """Whoever wrote the texts had seen the target."""
 
 
 def _fetch(download: Download, target: Path) -> None:

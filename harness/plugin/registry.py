@@ -1,26 +1,25 @@
 """Finds plugins and hands them out by kind and name, importing each only when it is used."""
 
-import ast
-import importlib.util
 import pkgutil
-import sys
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
-from types import ModuleType
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import pluggy
 
 from harness.base.console import say
 from harness.base.errors import HarnessError, describe, unknown
-from harness.base.hashing import digest
-from harness.plugin import hooks
+from harness.plugin import files, hooks
 
-KINDS = ("model", "corpus", "selector", "evaluator", "appraiser", "metric", "baseline", "source", "command")
+T = TypeVar("T")
+KINDS = (
+    "model", "corpus", "selector", "output", "procedure", "evaluator", "appraiser", "metric", "baseline", "source",
+    "section", "command",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,13 @@ class Entry:
     summary: str
     origin: str
     code: str | None
-    """A hash of the file, for a plugin loaded from one, so that editing it does not reuse its old answers."""
+    """For a plugin loaded from a file, a hash of its code, so that editing it does not reuse its old answers."""
+
+
+class _Hooks:
+    @hooks.hookspec
+    def register(self, registry: "Registry") -> None:
+        """Call `registry.add(kind, name, target)` for each thing that the plugin offers."""
 
 
 class Registry:
@@ -44,11 +49,13 @@ class Registry:
         self._origin = ""
         self._code: str | None = None
         self._manager = pluggy.PluginManager(hooks.PROJECT)
-        self._manager.add_hookspecs(hooks)
+        self._manager.add_hookspecs(_Hooks)
+        if self.include_paths:
+            files.search_only([each for folder in self.include_paths for each in (folder, folder / "plugins")])
         for folder in self.include_paths:
             self._include(folder)
         for point in entry_points(group=hooks.PROJECT):
-            with self._loading(point.value, None):
+            with self._loading(point.value):
                 self._call(point.load())
 
     def add(self, kind: str, name: str, target: Any, summary: str = "") -> None:
@@ -97,13 +104,21 @@ class Registry:
         except Exception as error:
             raise HarnessError(f"the {kind} '{name}' of {entry.origin} cannot load: {describe(error)}") from error
 
+    def subclass(self, kind: str, name: str, *bases: type[T]) -> type[T]:
+        """As `get`, for a kind whose plugins are classes."""
+        plugin = self.get(kind, name)
+        if not (isinstance(plugin, type) and issubclass(plugin, bases)):
+            raise HarnessError(f"the {kind} '{name}' must be a subclass of harness.{bases[0].__name__}")
+        return plugin
+
     def _include(self, folder: Path) -> None:
         if not folder.is_dir():
             raise HarnessError(f"--include_path {folder} is not a folder")
         for path in (*sorted(folder.glob("*.py")), *sorted(folder.glob("plugins/*.py"))):
-            with self._loading(str(path), digest(path.read_bytes())):
-                if _is_plugin(path):
-                    self._call(_import_file(path))
+            with self._loading(str(path)):
+                if files.is_plugin(path):
+                    module, self._code = files.import_file(path, folder)
+                    self._call(module)
         self.template_folders += [folder / "templates", folder]
 
     def _call(self, plugin: object) -> None:
@@ -116,29 +131,10 @@ class Registry:
             self._manager.unregister(plugin)
 
     @contextmanager
-    def _loading(self, origin: str, code: str | None) -> Iterator[None]:
-        self._origin, self._code = origin, code
+    def _loading(self, origin: str) -> Iterator[None]:
+        self._origin, self._code = origin, None
         try:
             yield
         except (Exception, SystemExit) as error:
             lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == origin]
             self.problems.append(f"plugin {origin}{f':{lines[-1]}' if lines else ''} is broken: {describe(error)}")
-
-
-def _is_plugin(path: Path) -> bool:
-    """A user's folder holds scripts too, and importing one would run it."""
-    source = path.read_bytes()
-    return b"hookimpl" in source and any(
-        isinstance(node, ast.FunctionDef) and any("hookimpl" in ast.unparse(each) for each in node.decorator_list)
-        for node in ast.parse(source, path.name).body
-    )
-
-
-def _import_file(path: Path) -> ModuleType:
-    name = f"harness_user_{path.stem}_{digest(str(path))[:8]}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    # Compiled from source each time: cached bytecode misses an edit made within the same second.
-    exec(compile(path.read_bytes(), str(path), "exec"), module.__dict__)
-    return module

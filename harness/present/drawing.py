@@ -4,13 +4,13 @@ import io
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from harness.scoring.scorer import Estimate
+from harness.scoring.statistics import Estimate
 
 COLOURS = ("#2b6cb0", "#dd6b20", "#2f855a", "#805ad5", "#718096", "#c53030", "#b7791f", "#319795")
 _STYLE: dict[Any, Any] = {
@@ -23,6 +23,14 @@ _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#a0aec0",
     "legend.frameon": False,
 }
+
+
+class Drawn(NamedTuple):
+    name: str
+    caption: str
+    figure: Figure
+    folded: bool = False
+    """One of many, to be shown on request."""
 
 
 @contextmanager

@@ -1,29 +1,33 @@
 """The marks and remarks that stand beside scores."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
+from harness.base.errors import listed
+from harness.output import UNANSWERED
+from harness.procedure import JUDGE
+from harness.scoring.ranking import MAX_TRUNCATED, MORE_TOKENS, truncated_share
+from harness.scoring.records import Records
 from harness.scoring.scorer import Scorer
-from harness.scoring.series import Series
-from harness.scoring.statistics import MIN_DIALOGUES
-from harness.store.sheets import NO_JUDGE, Sheet
+from harness.scoring.statistics import MIN_CLUSTERS
+from harness.scoring.table import AnswerTable
+from harness.store.runs import NO_JUDGE, Series
 
 _NEAR_CHANCE = 0.1
+_LOW_PROBABILITY = 0.5
+_ONE_ANSWER, _FEWEST_ANSWERS = 0.9, 20
 _LEGEND = {
-    "†": "† Hindsight: this condition's prompt draws on the real next utterance, so it is not a prediction.",
+    "†": "† Hindsight: this condition's prompt draws on the target, so it is not a prediction.",
     "‡": "‡ Uses the gold labels of earlier turns, which no model is given.",
     "*": "* Ran off the task's protocol.",
 }
 
 
-def condition_name(series: Series) -> str:
-    return series.condition + "†" * series.marked("hindsight")
-
-
-def model_name(sheets: Sequence[Sheet]) -> str:
-    """`sheets` are one model's."""
-    off_protocol = any(sheet.tally.deviations for sheet in sheets if sheet.judge == NO_JUDGE)
-    return sheets[0].model + "‡" * sheets[0].gold_history + "*" * off_protocol
+def model_name(table: AnswerTable, own: Sequence[Series]) -> str:
+    """`own` are one model's series."""
+    return own[0].model + "‡" * own[0].gold_history + "*" * bool(table.tally(own)[""].deviations)
 
 
 def legend(cells: Iterable[str]) -> list[str]:
@@ -31,32 +35,70 @@ def legend(cells: Iterable[str]) -> list[str]:
     return [note for mark, note in _LEGEND.items() if mark in marks]
 
 
-def remarks(sheets: Sequence[Sheet]) -> list[str]:
-    """What a reader must know before trusting these sheets' scores."""
-    notes = []
-    for sheet in sheets:
-        who = sheet.model if sheet.judge == NO_JUDGE else f"The judge {sheet.judge}"
-        if sheet.self_judged:
-            notes.append(f"{sheet.model} judged its own replies.")
-        notes += [f"{who} ran off the protocol: {deviation}." for deviation in sheet.tally.deviations]
+def by_party(series: Iterable[Series]) -> dict[tuple[str, str], list[Series]]:
+    """By model and judge."""
+    found = defaultdict(list)
+    for each in series:
+        found[each.model, each.judge].append(each)
+    return found
+
+
+def remarks(table: AnswerTable, own: Sequence[Series]) -> list[str]:
+    """What a reader must know before trusting the scores of one model's series."""
+    notes = [f"{each.model} judged its own replies." for each in own if each.self_judged]
+    judges = {each.judge for each in own if each.store} - {NO_JUDGE}
+    tallies = {party or own[0].model: each for party, each in table.tally(own).items() if party != JUDGE}
+    for judge in sorted(judges):
+        mine = own if len(judges) == 1 else [each for each in own if each.judge == judge]
+        tallies[f"The judge {judge}"] = table.tally(mine)[JUDGE]
+    for who, tally in tallies.items():
+        notes += [f"{who} ran off the protocol: {deviation}." for deviation in tally.deviations]
+        if len(tally.served_models) > 1:
+            notes.append(f"Warning: {who} was served under several names: {listed(sorted(tally.served_models))}.")
     return list(dict.fromkeys(notes))
 
 
-def losses(sheets: Sequence[Sheet]) -> list[str]:
-    """Counts of the calls that were cut, shortened or left without an answer."""
-    notes = []
-    for sheet in sheets:
-        counts = Counter(each.status for each in sheet.outcomes if each.status not in ("ok", "skipped"))
-        counts.update(
-            {"cut at the token limit": sheet.tally.cut, "with old turns dropped to fit": sheet.tally.shortened}
+def habits(records: Records) -> list[str]:
+    """Signs that a score says more about the form of the replies than about the model's ability."""
+    series, notes = records.series, []
+    who = f"the judge {series.judge}" if series.role == "reference" else f"{series.model} under {records.condition}"
+    if series.role != "reference" and (series.role != "model" or series.judge != NO_JUDGE):
+        return []
+    if (probability := records.choice_probability) is not None:
+        low = ": its answers are forced on it, and may not be what it would say" * (probability < _LOW_PROBABILITY)
+        notes.append(
+            f"{'Warning:' if low else 'On average,'} {who} gives the choices {probability:.2f} of its probability{low}."
         )
-        if parts := [f"{count:,} {what}" for what, count in counts.items() if count]:
-            who = sheet.model if sheet.judge == NO_JUDGE else f"{sheet.judge} on {sheet.model}"
-            notes.append(f"{who}: {', '.join(parts)} (of {len(sheet.outcomes):,}).")
+    answers = records.predicted[(records.predicted >= 0) & ~records.failed]
+    if len(answers) >= _FEWEST_ANSWERS and (counts := np.bincount(answers)).max() >= _ONE_ANSWER * len(answers):
+        answer, share = records.labels[int(counts.argmax())][:40], counts.max() / len(answers)
+        if (records.gold == counts.argmax()).mean() < _ONE_ANSWER:
+            notes.append(
+                f"Warning: {who} gives nearly one answer throughout: '{answer}' in {share:.0%} of the samples."
+            )
     return notes
 
 
-def judge_warning(scorer: Scorer, reference: Series) -> list[str]:
+def losses(table: AnswerTable, series: Sequence[Series]) -> list[str]:
+    """Counts of the answers that were cut, shortened, not given or not made."""
+    notes = []
+    for (model, judge), own in by_party(series).items():
+        counts = Counter(answer.status for each in own for answer in table.rows(each).values())
+        total, tally = counts.total(), table.tally(own)["" if judge == NO_JUDGE else JUDGE]
+        counts["cut at the token limit"] = max(tally.cut - counts["truncated"], 0)
+        counts["with old turns dropped to fit"] = tally.shortened
+        shown = {what: count for what, count in counts.items() if count and what not in ("ok", "skipped", UNANSWERED)}
+        if shown:
+            parts = ", ".join(f"{count:,} {what}" for what, count in shown.items())
+            notes.append(f"{model if judge == NO_JUDGE else f'{judge} on {model}'}: {parts} (of {total:,}).")
+        if judge == NO_JUDGE and (share := truncated_share(table, own)) > MAX_TRUNCATED:
+            notes.append(
+                f"Warning: {share:.0%} of the replies of {model} ran out of tokens before an answer; {MORE_TOKENS}."
+            )
+    return notes
+
+
+def judge_warning(scorer: Scorer, reference: Records) -> list[str]:
     if not (metrics := reference.task.judge_metrics):
         return []
     found = scorer.average([reference], metrics[0])
@@ -64,12 +106,17 @@ def judge_warning(scorer: Scorer, reference: Series) -> list[str]:
         return []
     verdict = "is near chance" if found.value < _NEAR_CHANCE else "cannot be told from chance"
     return [
-        f"Warning: the judge {reference.sheet.judge} {verdict} on the real utterances of {reference.task.name} "
+        f"Warning: the judge {reference.series.judge} {verdict} on the real utterances of {reference.task.title} "
         f"({metrics[0]} {found}), so its scores say little."
     ]
 
 
-def interval_note(dialogues: int) -> str:
-    if dialogues < MIN_DIALOGUES:
-        return f"No intervals: they need {MIN_DIALOGUES} dialogues, and this has {dialogues}."
-    return "Brackets are 95% intervals from resampling dialogues."
+def interval_note(records: Sequence[Records]) -> str:
+    fewest = min(records, key=lambda each: each.cluster_count)
+    units = "dialogues" if fewest.samples[0].is_turn else "clusters"
+    failures = " An answer that a model failed to give counts as its worst." * any(
+        each.failure_rate for each in records
+    )
+    if fewest.cluster_count < MIN_CLUSTERS:
+        return f"No intervals: they need {MIN_CLUSTERS} {units}, and this has {fewest.cluster_count}.{failures}"
+    return f"Brackets are 95% intervals from resampling {units}.{failures}"

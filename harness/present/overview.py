@@ -1,79 +1,98 @@
 """The tables that `run` prints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from harness.base.errors import HarnessError
 from harness.present import notes
-from harness.present.spending import estimate_table, usage_table
+from harness.present.spending import usage_table
 from harness.present.tables import Table
-from harness.results import Results
-from harness.scoring.scorer import Estimate
-from harness.scoring.series import VOTE, Series
-from harness.store.sheets import NO_JUDGE, TaskSheet
+from harness.scoring.records import Records
+from harness.scoring.scorer import Scorer
+from harness.scoring.scores import Scores
+from harness.scoring.statistics import Estimate
+from harness.store.runs import NO_JUDGE
 
-_ROLES = ("model", "baseline", "reference")
+_ROLES = ("model", "baseline", "reference", "check")
+_MOST_PARTS = 6
 
 
-def overview(results: Results) -> list[Table]:
-    if results.estimate:
-        return [estimate_table(results.estimate)]
-    tables = []
-    for task in results.tasks:
-        series = sorted(
-            (each for each in results.series if each.task is task), key=lambda each: _ROLES.index(each.sheet.role)
+def overview(scores: Scores) -> list[Table]:
+    table, tables = scores.table, []
+    for task in table.tasks.values():
+        records = sorted(
+            (each for each in scores.records if each.task is task), key=lambda each: _ROLES.index(each.series.role)
         )
-        judges = dict.fromkeys(each.sheet.judge for each in series if each.sheet.role == "model")
-        group = [
-            _scores(results, task, judge, [each for each in series if each.sheet.judge in (judge, NO_JUDGE)])
-            for judge in judges
-        ]
-        votes = {id(each.sheet): each.sheet for each in series if each.sheet.judge == VOTE}
-        sheets = [*results.sheets_of(task), *votes.values()]
-        group[-1].notes = [*group[-1].notes, *task.notes, *notes.remarks(sheets), *notes.losses(sheets)]
-        tables += group
-    return [*tables, usage_table(results)]
-
-
-def _scores(results: Results, task: TaskSheet, judge: str, series: Sequence[Series]) -> Table:
-    metrics = list(dict.fromkeys([task.metrics[0], task.rank_metric]))
-    series = [each for each in series if each.sheet.role != "model" or each.sheet.judge == judge]
-    rows, remarks = [], []
-    for each in series:
-        own = [sheet for sheet in results.sheets_of(task) if sheet.model_id == each.sheet.model_id]
-        is_model = each.sheet.role == "model"
-        name = "the real utterances" if each.sheet.role == "reference" else notes.model_name(own)
-        rows.append(
-            [
-                name,
-                notes.condition_name(each) if is_model else "",
-                *(str(_score(results, each, metric)) for metric in metrics),
-                f"{len(each.records):,}",
-                f"{each.coverage:.0%}",
+        for judge in dict.fromkeys(each.series.judge for each in records if each.series.role == "model"):
+            mine = [
+                each
+                for each in records
+                if each.series.judge == judge or (each.series.role, each.series.judge) == ("baseline", NO_JUDGE)
             ]
-        )
-        if each.sheet.role == "reference" and task.judge_metrics:
-            agreement = _score(results, each, task.judge_metrics[0])
-            if agreement.value is not None:
-                remarks.append(
-                    "On the real utterances, the ceiling for these scores, the judge has "
-                    f"{task.judge_metrics[0]} {agreement}."
-                )
-            remarks += notes.judge_warning(results.scorer, each)
-    marks = notes.legend(cell for row in rows for cell in row[:2])
-    dialogues = series[0].records.cluster_count
-    title = f"{task.name}: {len(task.scored):,} samples" + ("" if judge == NO_JUDGE else f", judged by {judge}")
-    return Table(
-        title,
-        ["model", "condition", *metrics, "n", "coverage"],
-        rows,
-        [notes.interval_note(dialogues), *marks, *remarks],
-        2,
+            tables += [last := _scores(scores, judge, mine), *slice_tables(scores.scorer, mine)]
+        models = dict.fromkeys(each.model for each in table.of(task))
+        remarks = [note for model in models for note in notes.remarks(table, table.of(task, model=model))]
+        last.notes = [*last.notes, *task.notes, *dict.fromkeys(remarks), *notes.losses(table, table.of(task))]
+    return [*tables, usage_table(table)]
+
+
+def slice_tables(scorer: Scorer, records: Sequence[Records], metric: str | None = None) -> Iterator[Table]:
+    """The rank metric of one task's records, a row per slice."""
+    shown = [each for each in records if each.series.role in ("model", "baseline")]
+    task, slices = shown[0].task, scorer.slices(shown[0])
+    if slices and "=" not in (metric := _columns(scorer, shown, metric or task.rank_metric)[0]):
+        several = len({(each.condition, each.series.judge) for each in shown if each.series.role == "model"}) > 1
+        names = [each.series.model + f" {each.shown_as}" * (several and each.series.role == "model") for each in shown]
+        rows = [
+            [piece, f"{len(members):,}", *(str(_score(scorer, each, f"{metric}/{piece}")) for each in shown)]
+            for piece, members in slices.items()
+        ]
+        yield Table(f"{task.title}: {metric} by {' and by '.join(task.slices)}", ["slice", "samples", *names], rows)
+
+
+def _scores(scores: Scores, judge: str, records: Sequence[Records]) -> Table:
+    table, scorer, task = scores.table, scores.scorer, records[0].task
+    shown = [each for each in records if each.series.role != "check"]
+    metrics = list(
+        dict.fromkeys(part for name in (task.metrics[0], task.rank_metric) for part in _columns(scorer, shown, name))
     )
+    failures = ["failed"] * any(each.failure_rate for each in shown)
+    rows = [
+        [
+            "the real utterances"
+            if each.series.role == "reference"
+            else notes.model_name(table, table.of(task, model_id=each.series.model_id)),
+            each.shown_as if each.series.role == "model" else "",
+            *(str(_score(scorer, each, metric)) for metric in metrics),
+            f"{len(each):,}",
+            f"{each.coverage:.0%}",
+            *(f"{each.failure_rate:.0%}" for _ in failures),
+        ]
+        for each in shown
+    ]
+    remarks = [notes.interval_note(shown), *notes.legend(cell for row in rows for cell in row[:2])]
+    for each in records:
+        about = {
+            "reference": (task.judge_metrics, "the real utterances, the ceiling for these scores"),
+            "check": (task.check_metrics, f"{len(each.samples)} plain replies"),
+        }
+        names, texts = about.get(each.series.role, ([], ""))
+        if names and (found := _score(scorer, each, names[0])).value is not None:
+            remarks.append(f"On {texts}, the judge has {names[0]} {found}.")
+        remarks += notes.judge_warning(scorer, each) if each.series.role == "reference" else []
+        remarks += notes.habits(each)
+    title = f"{task.title}: {len(task.scored):,} samples" + ("" if judge == NO_JUDGE else f", judged by {judge}")
+    return Table(title, ["model", "condition", *metrics, "n", "coverage", *failures], rows, remarks, 2)
 
 
-def _score(results: Results, series: Series, metric: str) -> Estimate:
+def _columns(scorer: Scorer, records: Sequence[Records], metric: str) -> list[str]:
+    with suppress(HarnessError):
+        return scorer.columns(records, metric)[:_MOST_PARTS]
+    return [metric]
+
+
+def _score(scorer: Scorer, records: Records, metric: str) -> Estimate:
     """A metric that fails leaves a gap in the table. `Results.problems` says why."""
-    try:
-        return results.scorer.average([series], metric)
-    except HarnessError:
-        return Estimate()
+    with suppress(HarnessError):
+        return scorer.average([records], metric)
+    return Estimate()

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from harness.present.tables import Table
-from harness.store.sheets import TaskSheet
+from harness.store.runs import TaskRun
 
 Rows = Iterable[Mapping[str, Any]]
 
@@ -30,7 +30,7 @@ def contrast(rows: Rows, metric: str, one: str, other: str) -> Contrast | None:
     )
 
 
-def contrast_table(title: str, task: TaskSheet, rows: Rows) -> Table:
+def contrast_table(title: str, task: TaskRun, rows: Rows) -> Table:
     rows, lines = list(rows), []
     for name, each in task.hypotheses.items():
         for other in each["above"] if isinstance(each["above"], list) else ():
@@ -40,7 +40,7 @@ def contrast_table(title: str, task: TaskSheet, rows: Rows) -> Table:
     return Table(title, ["hypothesis", "contrast", "metric", "higher", "lower", "cells", "mean"], lines, text_columns=3)
 
 
-def published_tables(tasks: Sequence[TaskSheet]) -> list[Table]:
+def published_tables(tasks: Sequence[TaskRun]) -> list[Table]:
     values: dict[tuple[str, ...], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for task in tasks:
         for row in task.published:

@@ -1,7 +1,6 @@
 """Parts of a report. A plugin's command can store one, and every later report of that folder shows it."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -28,12 +27,12 @@ class Section:
     """Tables that follow the pictures."""
 
     def store(self, folder: Path) -> None:
-        with closing(Store.create(folder)) as store:
+        with Store.create(folder) as store:
             store.put(_KIND, f"{self.title}/{self.subtitle}", asdict(self))
 
 
 def stored_sections(path: Path) -> Iterator[Section]:
-    with closing(Store(path)) as store:
+    with Store(path) as store:
         for _, body in store.documents(_KIND):
             tables, details = ([Table(**each) for each in body[name]] for name in ("tables", "details"))
             yield Section(

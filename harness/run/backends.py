@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from harness.base.errors import HarnessError, describe
 from harness.base.hashing import digest
@@ -15,9 +15,6 @@ from harness.interfaces import Appraiser, Evaluator, Plugin
 from harness.model import LocalModel, LocalOptions, Model, ModelOptions, Price
 from harness.plugin.registry import Registry
 from harness.tasks.dataset import Dataset
-
-if TYPE_CHECKING:
-    from harness.run.cells import Cell
 
 _KINDS: dict[str, tuple[type[Plugin], ...]] = {
     "model": (Model, LocalModel),
@@ -34,8 +31,9 @@ class Backend:
     label: str
     facts: dict[str, Any]
     """Everything about the plugin that can change an answer."""
-    queue: deque["Cell"] = field(default_factory=deque)
-    follow_ups: deque["Cell"] = field(default_factory=deque)
+    queue: deque[Any] = field(default_factory=deque)
+    """The queries that wait for it."""
+    follow_ups: deque[Any] = field(default_factory=deque)
     """Served before `queue`: they extend prompts that were just computed, and they bring samples to an end."""
     stopped: str | None = None
     batched: bool = False
@@ -43,6 +41,9 @@ class Backend:
     """It has given a usable answer in this run."""
     failures: list[str] = field(default_factory=list)
     """The keys of its latest calls, as long as none of them was usable."""
+    errors: list[str] = field(default_factory=list)
+    thinks: bool = False
+    """It has been seen to end reasoning that no mark began."""
 
     @cached_property
     def id(self) -> str:
@@ -56,10 +57,17 @@ class Backend:
     def is_remote(self) -> bool:
         return isinstance(self.plugin, Model)
 
+    @cached_property
+    def scores_choices(self) -> bool:
+        return isinstance(self.plugin, LocalModel) and self.plugin.scores_choices
+
+    @cached_property
+    def reads_place(self) -> bool:
+        return isinstance(self.plugin, LocalModel) and self.plugin.reads_place
+
     @property
     def calibrates(self) -> bool:
-        scores = isinstance(self.plugin, LocalModel) and self.plugin.scores_choices
-        return scores and getattr(self.plugin.options, "calibrate", True)
+        return self.scores_choices and getattr(self.plugin.options, "calibrate", True)
 
     @property
     def has_work(self) -> bool:
@@ -90,9 +98,7 @@ class Backends:
             known = [name for kind in _KINDS for name in self._registry.entries(kind)]
             form = "" if spec.name else " A model's name goes after its plugin, as in PLUGIN:NAME."
             raise HarnessError(self._registry.unknown("model plugin", spec.plugin, known) + form)
-        plugin = self._registry.get(kind, spec.plugin)
-        if not (isinstance(plugin, type) and issubclass(plugin, _KINDS[kind])):
-            raise HarnessError(f"the {kind} '{spec.plugin}' must be a subclass of harness.{_KINDS[kind][0].__name__}")
+        plugin = self._registry.subclass(kind, spec.plugin, *_KINDS[kind])
         defaults = {key: value for key, value in self._defaults.items() if key in plugin.Options.model_fields}
         return plugin(spec.name, check(plugin.Options, {**defaults, **spec.options}, spec.label()))
 
@@ -111,7 +117,7 @@ class Backends:
         if entry.code:
             facts["code"] = entry.code
         if isinstance(plugin, Evaluator):
-            facts |= {"labels": dataset.labels, "corpus": dataset.corpus.fingerprint}
+            facts |= {"labels": dataset.labels, "corpus": dataset.folded_corpus.fingerprint}
         uncalibrated = {} if getattr(plugin.options, "calibrate", True) else {"calibrate": False}
         backend = Backend(plugin, spec, spec.label(options | uncalibrated), facts)
         return self._by_id.setdefault(digest([backend.id, uncalibrated]), backend)
@@ -119,5 +125,5 @@ class Backends:
     def bind(self, spec: Spec, dataset: Dataset) -> Plugin:
         plugin = self.construct(spec)
         if isinstance(plugin, Evaluator):
-            plugin.corpus, plugin.labels = dataset.corpus, dataset.labels
+            plugin.corpus, plugin.labels = dataset.folded_corpus, dataset.labels
         return plugin

@@ -1,80 +1,153 @@
-"""The nodes of a run's graph. A cell is one answer: one stage of one sample, from one backend."""
+"""The nodes of a run's graph. A cell is one answer, and a query is one of the calls that it takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
-from harness.base.hashing import digest
+from harness.base.hashing import digest, seeded
 from harness.interfaces import Evaluator, Utterance
-from harness.model import Reply, Request
-from harness.run.answers import one_turn
+from harness.model import Messages, Place, Reply, Request, Settings
+from harness.output import FAILURES, UNANSWERED, Answer, Output, Question
+from harness.procedure import JUDGE, MODEL
 from harness.run.backends import Backend
 from harness.sample import Sample
-from harness.tasks.dataset import Dataset
+from harness.store.runs import Series
+from harness.tasks.messages import Prompter
 from harness.tasks.stages import Stage
 
 _NO_INPUTS: Mapping[str, "Cell"] = {}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Job:
-    """What the cells of one stage and backend have in common."""
+    """What the cells of one series have in common."""
 
-    dataset: Dataset
+    prompter: Prompter
     stage: Stage
-    backend: Backend
-    dimension: str | None = None
-    """A language model rates one dimension per call."""
+    backends: Mapping[str, Backend]
+    """By role."""
+    stands_in: bool = False
+    """Another model has the place of the one under test."""
+
+    @cached_property
+    def output(self) -> Output:
+        return self.prompter.dataset.outputs[self.stage.name]
+
+    @cached_property
+    def role(self) -> str:
+        return self.stage.roles[0]
+
+    def party(self, role: str) -> str:
+        """Whom a call is charged to: "" for the model under test."""
+        return "" if role == MODEL and not self.stands_in else JUDGE if role == JUDGE else self.backends[role].label
+
+    def questions(self, sample: Sample) -> Sequence[Question]:
+        """What is not a language model gives its whole answer at once."""
+        return self.output.questions(sample) if self.backends[self.role].reads_prompts else [Question()]
+
+    def most_calls(self, sample: Sample) -> Mapping[str, int]:
+        procedure = self.stage.procedure
+        return procedure.most_calls(sample) if procedure else {self.role: len(self.questions(sample))}
 
 
 @dataclass(eq=False, slots=True)
 class Cell:
-    job: Job | None
-    """None for a text that is given, not generated."""
+    series: Series | None
+    """None for a fixed text that only a judge reads."""
     sample: Sample
+    job: Job | None = None
     repeat: int = 0
     inputs: Mapping[str, "Cell"] = field(default_factory=lambda: _NO_INPUTS)
-    """The cells whose texts the template reads, by the name that it knows them under."""
-    dependents: list["Cell"] = field(default_factory=list)
-    status: str = "pending"
-    text: str = ""
-    key: str | None = None
+    """The cells whose values it reads, by the name that it knows them under."""
+    answer: Answer | None = None
+    """Given from the start where there is no job."""
+    dependents: Sequence["Cell"] = ()
+    queries: Sequence["Query"] = ()
+    """While it is being answered."""
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: cell.answer.value for name, cell in self.inputs.items() if cell.answer}
+
+    def obstacle(self) -> Answer | None:
+        """Why it cannot be asked, once all its inputs have ended."""
+        failed = [
+            (cell.job, cell.answer.status)
+            for cell in self.inputs.values()
+            if cell.answer and cell.answer.status != "ok"
+        ]
+        if any(status == "error" for _, status in failed):
+            return Answer("error")
+        if any(status == UNANSWERED or (job and not job.stands_in and status in FAILURES) for job, status in failed):
+            return Answer(UNANSWERED)
+        if failed:
+            return Answer("skipped")
+        job = self.job
+        if job and job.stage.config.input and not job.prompter.own_text(job.stage, self.sample).strip():
+            return Answer("blank")
+        return None
+
+
+@dataclass(eq=False, slots=True)
+class Query:
+    """A procedure awaits one for its answer."""
+
+    cell: Cell
+    job: Job
+    role: str
+    question: Question
+    part: str
+    sample: Sample
+    output: Output
+    settings: Settings
+    messages: Messages | None = None
+    """In place of the stage's template."""
+    occurrence: int = 0
+    """How often the cell has asked the same before."""
     reply: Reply | None = None
+    answer: Answer | None = None
 
-    @classmethod
-    def given(cls, sample: Sample, text: str | None) -> "Cell":
-        return cls(None, sample, status="ok" if text else "empty", text=text or "")
+    @property
+    def backend(self) -> Backend:
+        return self.job.backends[self.role]
 
-    def request(self, dropped: int = 0, stand_in: str = "") -> Request:
-        """The call that answers this cell. `stand_in` takes the place of inputs that are not there yet."""
-        job, sample = self.job, self.sample
-        assert job is not None
-        dataset, stage = job.dataset, job.stage
-        given = {name: cell.text or stand_in for name, cell in self.inputs.items()}
-        if not job.backend.reads_prompts:
-            return self._reading(job, given.get("text", sample.turn.text))
-        choices: Sequence[str] = () if stage.output == "text" else tuple(dataset.labels)
-        if stage.output == "ratings":
-            given["statement"] = dataset.task.config.ratings.get(job.dimension or "", "")
-            choices = [str(value) for value in dataset.task.config.scale] if job.dimension else choices
-        messages = dataset.task.messages(stage, sample, dataset.labels, given, dropped)
-        seed, settings = dataset.call_seed(sample, self.repeat), stage.settings
+    def __await__(self) -> Generator["Query", None, Answer]:
+        while self.answer is None:
+            yield self
+        return self.answer
+
+    def request(self, dropped: int = 0, values: Mapping[str, Any] | None = None) -> Request:
+        """`values` take the place of inputs that are not there yet."""
+        cell, job, backend, question = self.cell, self.job, self.backend, self.question
+        sample, dataset = self.sample, job.prompter.dataset
+        given = cell.values if values is None else values
+        if not backend.reads_prompts:
+            return self._reading(str(given["text"]) if job.stage.judges else job.prompter.own_text(job.stage, sample))
+        messages = self.messages or job.prompter.messages(job.stage, sample, given, question, dropped)
+        seed, settings = dataset.call_seed(cell.sample, cell.repeat), self.settings
+        seed = seeded(seed, self.occurrence) if self.occurrence else seed
+        condition = cell.series.condition if cell.series else None
+        place = Place(dataset.task.name, cell.sample.id, job.stage.name, condition, cell.repeat, self.part)
         knobs = (settings.temperature, settings.max_gen_toks, settings.top_p, settings.until)
-        key = digest([job.backend.id, messages, knobs, seed, self.repeat, choices])
-        return Request(messages, settings, seed, tuple(choices), sample.dialogue.id, key=key)
+        cue = question.cue if backend.scores_choices and question.choices else ""
+        more = filter(None, (question.schema, cue, backend.reads_place and place))
+        key = digest([backend.id, messages, knobs, seed, cell.repeat, question.choices, *more])
+        group = sample.dialogue.id or sample.cluster
+        return Request(messages, settings, seed, question.choices, group, None, key, question.schema, cue, place)
 
-    def accept(self, key: str, reply: Reply) -> None:
-        assert self.job is not None
-        self.key, self.reply, self.status, self.text = key, reply, reply.status, reply.text
-        if self.job.stage.judged and self.status == "ok":
-            self.text = one_turn(reply.text, self.sample.turn.speaker, self.sample.history)
-            self.status = "ok" if self.text else "empty"
-
-    def _reading(self, job: Job, text: str) -> Request:
-        sample = self.sample
-        if isinstance(job.backend.plugin, Evaluator):
-            history = list(job.dataset.task.history(sample))
-            utterance = Utterance(text, sample.turn.speaker, history, job.dataset.cluster(sample))
+    def _reading(self, text: str) -> Request:
+        sample, backend = self.sample, self.backend
+        if isinstance(backend.plugin, Evaluator):
+            cluster = self.job.prompter.dataset.corpus.clusters.get(sample.dialogue.id, sample.cluster)
+            utterance = Utterance(text, sample.turn.speaker, self.job.prompter.history(sample), cluster)
         else:
             utterance = Utterance(text)
-        key = digest([job.backend.id, text, utterance.speaker, utterance.history, utterance.cluster])
+        key = digest([backend.id, text, utterance.speaker, utterance.history, utterance.cluster])
         return Request([{"role": "user", "content": text}], utterance=utterance, key=key)
+
+
+def plain_queries(cell: Cell, job: Job) -> list[Query]:
+    """Those of a stage that has no procedure."""
+    sample, settings = cell.sample, job.stage.settings
+    return [Query(cell, job, job.role, each, each.part, sample, job.output, settings) for each in job.questions(sample)]

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from typing import Any
 from harness.base.console import say
 from harness.base.errors import HarnessError, describe
 from harness.model import LocalModel, Reply, Request, TooLong
+from harness.plugin.files import user_modules
 
 _DEATHS_PER_WORKER = 3
 _START_SECONDS = 120
@@ -75,8 +75,8 @@ class Cluster(LocalModel):
             local = {} if self._address else {"include_dashboard": False}
             ray.init(self._address or "local", logging_level=logging.ERROR, log_to_driver=False, **local)
             self._started_ray = True
-        if (module := type(self._model).__module__).startswith("harness_user_"):
-            ray.cloudpickle.register_pickle_by_value(sys.modules[module])
+        for module in user_modules():
+            ray.cloudpickle.register_pickle_by_value(module)
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         gpus = 0 if getattr(self.options, "device", None) == "cpu" else int(sum(node.get("GPU", 0) for node in nodes))
         count = self._count or gpus or len(nodes)

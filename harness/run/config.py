@@ -36,6 +36,7 @@ class RunConfig(Options):
     stage_from: dict[str, str] = Field({}, repr=False)
     seed: int = Field(0, ge=0)
     repeats: int | None = Field(None, gt=0, le=1000)
+    num_fewshot: int | None = Field(None, ge=0, le=100)
     resamples: int = Field(2000, ge=0, le=100_000)
     device: str | None = None
     batch_size: Annotated[int | None, BeforeValidator(lambda value: None if value == "auto" else value)] = Field(

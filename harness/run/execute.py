@@ -1,6 +1,7 @@
 """Alternates between remote calls, local models and batches until nothing more can be done."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from typing import Any
 
@@ -31,17 +32,30 @@ def execute(work: Work, backends: Sequence[Backend], spread: Callable[[Backend],
                 remotely(waiting, _together(batcher.resume() for batcher in waiting))
             if any(caller.backend.has_work for caller in live):
                 remotely(live, drain_remote(live))
+            if not work.elsewhere and work.graph.release():
+                continue
             if backend := local.choose(backends):
                 with work.showing([backend]):
                     local.drain(backend)
             elif waiting := [batcher for batcher in batchers if batcher.backend.batched and batcher.backend.has_work]:
                 remotely(waiting, _together(batcher.send() for batcher in waiting))
-            if _state(work, backends) == before:
+            if _state(work, backends) != before:
+                continue
+            if not any(not query.backend.stopped for query in work.elsewhere):
                 break
+            _wait_for_other_runs(work)
     finally:
         local.unload()
         for caller in callers:
             caller.model.unload()
+
+
+def _wait_for_other_runs(work: Work) -> None:
+    time.sleep(0.3)
+    work.claims.drop_dead()
+    for query in work.elsewhere:
+        query.backend.queue.append(query)
+    work.elsewhere.clear()
 
 
 def _state(work: Work, backends: Sequence[Backend]) -> tuple[int, ...]:

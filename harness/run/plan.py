@@ -1,163 +1,189 @@
-"""Lays out the cells of one task for every model and judge, and says which sheet each belongs on."""
+"""Lays out the cells of one task for every model and judge, each in its series of the answer table."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from harness.base.errors import HarnessError, describe
 from harness.base.hashing import digest
 from harness.interfaces import Prediction
+from harness.output import Answer
+from harness.procedure import JUDGE, MODEL
 from harness.run.backends import Backend
 from harness.run.cells import Cell, Job
 from harness.sample import Sample
-from harness.store.sheets import BASELINE, REFERENCE, Role
+from harness.store.runs import BASELINE, Role, Series
 from harness.tasks.dataset import Dataset
+from harness.tasks.messages import Prompter
 from harness.tasks.stages import Stage
-
-
-class Entry(NamedTuple):
-    """The cells behind one outcome: usually one, or one per rated dimension."""
-
-    stage: str
-    condition: str | None
-    repeat: int
-    cells: Sequence[Cell]
-
-
-@dataclass(eq=False)
-class Subject:
-    """Whoever produces the texts or answers that are scored."""
-
-    role: Role
-    label: str
-    id: str
-    backend: Backend | None = None
-    gold_history: bool = False
-    own: list[Entry] = field(default_factory=list)
-    judged: dict[Backend, list[Entry]] = field(default_factory=dict)
-    predictions: Sequence[Prediction] = ()
 
 
 class Plan:
     def __init__(
         self,
+        task_id: str,
         dataset: Dataset,
         models: Sequence[Backend],
         judges: Sequence[Backend],
         origins: Mapping[str, Backend | Mapping[str, str]],
         repeats: int,
     ) -> None:
-        """`origins` stand in for the model at some stages: another backend, or ready-made texts by sample id."""
-        self.dataset, self.judges, self.origins, self.repeats = dataset, judges, origins, repeats
+        """`origins` play a role, or stand in for the model at a stage: backends, or ready-made texts by sample id."""
+        self.dataset, self.judges, self.origins = dataset, judges, origins
         self.cells: list[Cell] = []
-        self.subjects = [Subject("model", model.label, model.id, model) for model in models]
-        self._jobs: dict[tuple[str, Backend], list[Job]] = {}
-        self._made: dict[tuple[str, str, str, int], Cell] = {}
-        fixed = self._fixed_texts() + self._baselines()
+        self._task_id, self._prompter, self._judging = task_id, Prompter(dataset), dataset.task.judging
+        self._jobs: dict[tuple[Series, str, str | None, Backend | None], tuple[Series, Job | None]] = {}
+        self._made: dict[tuple[Series, str, str, int], Cell] = {}
+        self._models = {
+            Series(task_id, "model", each.label, each.id, "", repeats=repeats, provenance={"model": each.facts}): each
+            for each in models
+        }
+        fixed = self._real_texts() + self._baselines()
         # Sample by sample, so that calls with a common prefix sit together in every queue.
         for position, sample in enumerate(dataset.samples):
-            for subject in self.subjects:
+            for subject in self._models:
                 for repeat in range(repeats):
                     self._add_stages(subject, sample, repeat)
-            for subject, condition, texts in fixed:
-                if texts[position] is not None:
-                    self._add_verdicts(subject, condition, 0, Cell.given(sample, texts[position]), judges)
-        self.subjects += [subject for subject, *_ in fixed]
-        self._add_calibration()
+            for subject, answers in fixed:
+                self._add_fixed(subject, sample, answers[position], judges)
+        self._add_probes("check", dataset.check_samples, judges)
+        self._add_probes("calibration", dataset.calibration_samples, [each for each in judges if each.calibrates])
         self._made.clear()
 
-    def _add_stages(self, subject: Subject, sample: Sample, repeat: int) -> None:
+    @property
+    def series(self) -> list[Series]:
+        return [series for series, _ in self._jobs.values()]
+
+    def _add_stages(self, subject: Series, sample: Sample, repeat: int) -> None:
         for stage in self.dataset.task.stages.values():
             if stage.judged:
-                self._add_verdicts(subject, stage.name, repeat, self._text(subject, stage, sample, repeat), self.judges)
-            elif stage.is_condition:
-                assert subject.backend is not None
-                inputs = self._inputs(subject, stage, sample, repeat)
-                cells = [self._cell(job, sample, repeat, inputs) for job in self._jobs_for(stage, subject.backend)]
-                if stage.config.input and not sample.turn.text.strip():
-                    for cell in cells:
-                        cell.status = "empty"
-                subject.own.append(Entry(stage.name, stage.name, repeat, cells))
+                self._add_verdicts(subject, stage.name, self._own(subject, stage, sample, repeat), self.judges)
+            elif stage.scored and JUDGE in stage.roles:
+                for judge in self.judges:
+                    self._cell(
+                        subject, stage, stage.name, judge, sample, repeat, self._inputs(subject, stage, sample, repeat)
+                    )
+            elif stage.scored:
+                self._own(subject, stage, sample, repeat)
 
-    def _text(self, subject: Subject, stage: Stage, sample: Sample, repeat: int) -> Cell:
-        name = (subject.id, stage.name, sample.id, repeat)
-        if name not in self._made:
-            origin = self.origins.get(stage.name, subject.backend)
-            if isinstance(origin, Backend):
-                (job,) = self._jobs_for(stage, origin)
-                cell = self._cell(job, sample, repeat, self._inputs(subject, stage, sample, repeat))
-            else:
-                cell = Cell.given(sample, (origin or {}).get(sample.id))
-            self._made[name] = cell
-            subject.own.append(Entry(stage.name, None, repeat, [cell]))
+    def _own(self, subject: Series, stage: Stage, sample: Sample, repeat: int) -> Cell:
+        if (name := (subject, stage.name, sample.id, repeat)) not in self._made:
+            source = self.origins.get(stage.name)
+            is_given = isinstance(source, Mapping)
+            inputs = {} if is_given else self._inputs(subject, stage, sample, repeat)
+            cell = self._made[name] = self._cell(
+                subject, stage, stage.name if stage.scored else None, None, sample, repeat, inputs
+            )
+            if isinstance(source, Mapping):
+                cell.answer = _text(source.get(sample.id))
         return self._made[name]
 
-    def _inputs(self, subject: Subject, stage: Stage, sample: Sample, repeat: int) -> dict[str, Cell]:
+    def _inputs(self, subject: Series, stage: Stage, sample: Sample, repeat: int) -> dict[str, Cell]:
         source = self.dataset.donor(sample) if stage.config.donor else sample
         stages = self.dataset.task.stages
-        return {need: self._text(subject, stages[need], source, repeat) for need in stage.config.needs}
+        return {need: self._own(subject, stages[need], source, repeat) for need in stage.config.needs}
 
-    def _add_verdicts(
-        self, subject: Subject, condition: str, repeat: int, text: Cell, judges: Sequence[Backend]
-    ) -> None:
-        stage, inputs = self.dataset.task.judging, {"text": text}
-        assert stage is not None
+    def _add_verdicts(self, subject: Series, condition: str, text: Cell, judges: Sequence[Backend]) -> None:
+        assert self._judging is not None
+        inputs = {"text": text}
         for judge in judges:
-            cells = [self._cell(job, text.sample, repeat, inputs) for job in self._jobs_for(stage, judge)]
-            subject.judged.setdefault(judge, []).append(Entry(stage.name, condition, repeat, cells))
+            self._cell(subject, self._judging, condition, judge, text.sample, text.repeat, inputs)
 
-    def _cell(self, job: Job, sample: Sample, repeat: int, inputs: Mapping[str, Cell]) -> Cell:
-        cell = Cell(job, sample, repeat, inputs)
+    def _add_fixed(self, subject: Series, sample: Sample, answer: Answer, judges: Sequence[Backend]) -> None:
+        """An answer that is scored as it is, if the subject names its stage, and otherwise a text for the judges."""
+        if subject.stage:
+            self._jobs.setdefault((subject, "", None, None), (subject, None))
+        self.cells.append(cell := Cell(subject if subject.stage else None, sample, answer=answer))
+        if not subject.stage:
+            self._add_verdicts(subject, subject.role, cell, judges)
+
+    def _add_probes(self, role: Role, samples: Sequence[Sample], judges: Sequence[Backend]) -> None:
+        subject = Series(self._task_id, role, role, role, "", provenance={"samples": len(samples)})
+        for sample in samples if judges else ():
+            self._add_fixed(subject, sample, _text(sample.turn.text), judges)
+
+    def _cell(
+        self,
+        subject: Series,
+        stage: Stage,
+        condition: str | None,
+        judge: Backend | None,
+        sample: Sample,
+        repeat: int,
+        inputs: Mapping[str, Cell],
+    ) -> Cell:
+        if (name := (subject, stage.name, condition, judge)) not in self._jobs:
+            self._jobs[name] = self._job(subject, stage, condition, judge)
+        series, job = self._jobs[name]
+        cell = Cell(series, sample, job, repeat, inputs)
         for each in inputs.values():
-            each.dependents.append(cell)
+            each.dependents = [*each.dependents, cell]
         self.cells.append(cell)
         return cell
 
-    def _jobs_for(self, stage: Stage, backend: Backend) -> list[Job]:
-        if (stage.name, backend) not in self._jobs:
-            dataset = self.dataset
-            if not backend.reads_prompts and not stage.reads_text:
+    def _job(
+        self, subject: Series, stage: Stage, condition: str | None, judge: Backend | None
+    ) -> tuple[Series, Job | None]:
+        model, origin, task = self._models.get(subject), self.origins.get(stage.name), self.dataset.task
+        series = replace(subject, stage=stage.name, condition=condition, provenance={**subject.provenance})
+        series.provenance |= {"stands_in": True} if origin is not None else {}
+        if isinstance(origin, Mapping):
+            return series, None
+        cast: dict[str, Any] = {**self.origins, MODEL: origin or model, JUDGE: judge}
+        for role in stage.roles:
+            if not isinstance(cast.get(role), Backend):
                 raise HarnessError(
-                    f"{backend.label} only labels texts, but the stage {stage.name} of {dataset.task.name} needs a "
-                    "language model. Did you mean --judge?"
+                    f"the stage {stage.name} of {task.name} asks a {role}; name its model with --stage_from {role}=SPEC"
                 )
-            parts: list[str | None] = [None]
-            if stage.output == "ratings" and backend.reads_prompts:
-                parts = [*dataset.task.config.ratings, *([None] if stage.config.input and dataset.labels else [])]
-            self._jobs[stage.name, backend] = [Job(dataset, stage, backend, part) for part in parts]
-        return self._jobs[stage.name, backend]
+            if not cast[role].reads_prompts and (stage.procedure or not stage.reads_text):
+                raise HarnessError(
+                    f"{cast[role].label} only labels texts, but the stage {stage.name} of {task.name} needs a "
+                    "language model." + " Did you mean --judge?" * (role == MODEL)
+                )
+        series.answerer = cast[stage.roles[0]].id
+        if judge:
+            is_calibrated = judge.calibrates and self.dataset.calibration_samples
+            series.judge, series.judge_id = judge.label, judge.id + "/calibrated" * bool(is_calibrated)
+            series.provenance |= {"judge": judge.facts}
+            series.self_judged = bool(
+                model and (model is judge or (judge.spec.name and model.spec.name == judge.spec.name))
+            )
+        return series, Job(self._prompter, stage, {role: cast[role] for role in stage.roles}, origin is not None)
 
-    def _fixed_texts(self) -> list[tuple[Subject, str, Sequence[str | None]]]:
-        """The real utterances and, where ratings are judged, the turns that they answer."""
-        stage, samples = self.dataset.task.judging, self.dataset.samples
-        if stage is None:
-            return []
-        fixed: list[tuple[Subject, str, Sequence[str | None]]] = [
-            (Subject("reference", REFERENCE, REFERENCE), REFERENCE, [sample.turn.text for sample in samples])
-        ]
-        if stage.output == "ratings":
-            before = [sample.history[-1].text if sample.index else "" for sample in samples]
-            fixed.append((Subject("context", "context", "context"), "context", before))
-        return fixed
+    def _real_texts(self) -> list[tuple[Series, Sequence[Answer]]]:
+        """The real utterances and, where a metric needs them, the turns that they answer."""
+        samples, texts = self.dataset.samples, dict[Role, list[str]]()
+        if self._judging and not self.dataset.task.has_rows:
+            texts["reference"] = [sample.turn.text for sample in samples]
+            task = self.dataset.task
+            if any(
+                "context" in getattr(task.registry.get("metric", name), "needs", ()) for name in task.config.metric_list
+            ):
+                texts["context"] = [sample.history[-1].text if sample.index else "" for sample in samples]
+        return [(Series(self._task_id, role, role, role, ""), list(map(_text, found))) for role, found in texts.items()]
 
-    def _baselines(self) -> list[tuple[Subject, str, Sequence[str | None]]]:
-        task, found = self.dataset.task, []
+    def _baselines(self) -> list[tuple[Series, Sequence[Answer]]]:
+        task, found = self.dataset.task, list[tuple[Series, Sequence[Answer]]]()
         for name in task.config.baselines:
-            baseline: Callable[[Dataset], Sequence[Prediction]] = task.registry.get("baseline", name)
+            baseline = task.registry.get("baseline", name)
             try:
-                predictions = baseline(self.dataset)
+                predictions: Sequence[Prediction] = baseline(self.dataset)
             except Exception as error:
                 raise HarnessError(f"{task.name}: the baseline '{name}' failed: {describe(error)}") from error
-            texts: Sequence[str | None] = [each.text if task.judging else None for each in predictions]
-            subject = Subject("baseline", f"{BASELINE}:{name}", digest([BASELINE, name]))
+            subject = Series(self._task_id, "baseline", f"{BASELINE}:{name}", digest([BASELINE, name]), "")
             subject.gold_history = getattr(baseline, "gold_history", False)
-            subject.predictions = predictions if all(each.text is None for each in predictions) else ()
-            found.append((subject, BASELINE, texts))
+            if all(each.text is None for each in predictions):
+                subject.stage, subject.condition = self.dataset.scoring.name, BASELINE
+                found.append((subject, [_predicted(each) for each in predictions]))
+            elif self._judging:
+                found.append((subject, [_text(each.text) for each in predictions]))
         return found
 
-    def _add_calibration(self) -> None:
-        stage = self.dataset.task.judging
-        if stage and stage.output == "label" and (judges := [judge for judge in self.judges if judge.calibrates]):
-            self.subjects.append(subject := Subject("calibration", "calibration", "calibration"))
-            for sample in self.dataset.calibration_samples:
-                self._add_verdicts(subject, "calibration", 0, Cell.given(sample, sample.turn.text), judges)
+
+def _text(text: str | None) -> Answer:
+    return Answer("ok", text) if text else Answer("blank")
+
+
+def _predicted(each: Prediction) -> Answer:
+    value = each.label if each.value is None else each.value
+    return Answer("ok" if value is not None or each.ratings else "blank", value, each.label, each.ratings)

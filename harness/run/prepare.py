@@ -1,7 +1,8 @@
 """Checks a run's tasks, models and judges, loads its corpora, and plans every task. No model loads here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
 from harness.base.console import say
 from harness.base.errors import HarnessError, LicensedDataMissing, unknown
@@ -11,12 +12,13 @@ from harness.data.files import Files
 from harness.interfaces import Evaluator
 from harness.model import BatchModel
 from harness.plugin.registry import Registry
+from harness.procedure import JUDGE
 from harness.run.backends import Backend, Backends
 from harness.run.config import RunConfig
 from harness.run.plan import Plan
-from harness.run.provenance import describe_task
+from harness.run.provenance import describe_task, versions
 from harness.sample import Corpus
-from harness.store.sheets import TaskSheet
+from harness.store.runs import TaskRun
 from harness.tasks.catalog import Catalog
 from harness.tasks.dataset import Dataset
 from harness.tasks.task import Task
@@ -24,17 +26,20 @@ from harness.tasks.task import Task
 
 @dataclass
 class Prepared:
-    plans: list[tuple[Plan, TaskSheet]]
+    plans: list[tuple[Plan, TaskRun]]
     backends: list[Backend]
     """In the order in which local ones should load: what feeds a model first, and judges last."""
 
 
 def prepare(config: RunConfig, registry: Registry, catalog: Catalog) -> Prepared:
     chosen = catalog.select(config.tasks)
-    tasks = [Task(catalog.tasks[name], registry, config.gen_kwargs, config.stage_from) for name in chosen]
-    stages = {name for task in tasks for name, stage in task.stages.items() if stage.output == "text"}
-    if missing := [name for name in config.stage_from if name not in stages]:
-        raise HarnessError(f"--stage_from: {unknown('text stage', missing[0], stages)}")
+    documents = [catalog.tasks[name] for name in chosen]
+    if config.num_fewshot is not None:
+        documents = [replace(each, values=each.values | {"num_fewshot": config.num_fewshot}) for each in documents]
+    tasks = [Task(each, registry, config.gen_kwargs, config.stage_from) for each in documents]
+    places = {name for task in tasks for name in task.open_to_others}
+    if missing := [name for name in config.stage_from if name not in places]:
+        raise HarnessError(f"--stage_from: {unknown('unscored stage or role', missing[0], places)}")
     defaults = {"device": config.device, "batch_size": config.batch_size}
     backends = Backends(registry, {key: value for key, value in defaults.items() if value is not None})
     models = [Spec.parse(text, config.model_args) for text in config.model]
@@ -44,7 +49,9 @@ def prepare(config: RunConfig, registry: Registry, catalog: Catalog) -> Prepared
     corpora: dict[str, tuple[Corpus, Files]] = {}
     plans = []
     for task in tasks:
-        name = digest([task.config.corpus, task.config.corpus_kwargs, str(task.document.place(("corpus",))[0])])
+        name = digest(
+            [task.config.corpus, task.config.corpus_kwargs, str(task.document.place(("corpus",))[0]), task.columns]
+        )
         try:
             if name not in corpora:
                 files = Files(config.data_dir)
@@ -55,8 +62,9 @@ def prepare(config: RunConfig, registry: Registry, catalog: Catalog) -> Prepared
             say(f"Skipping {task.name}: {error}")
             continue
         corpus, files = corpora[name]
-        plan = _plan(config, Dataset(task, corpus, config.limit, config.seed), files, backends, models, judges)
-        plans.append((plan, describe_task(plan, files.hashes, config.limit)))
+        plan, run = _plan(config, Dataset(task, corpus, config.limit, config.seed), files, backends, models, judges)
+        run.groups = catalog.groups_of(task.name)
+        plans.append((plan, run))
     feeding = {origin for plan, _ in plans for origin in plan.origins.values() if isinstance(origin, Backend)}
     judging = {judge for plan, _ in plans for judge in plan.judges}
     ordered = sorted(backends.all, key=lambda backend: (backend not in feeding, backend in judging))
@@ -69,28 +77,45 @@ def prepare(config: RunConfig, registry: Registry, catalog: Catalog) -> Prepared
 
 def _plan(
     config: RunConfig, dataset: Dataset, files: Files, backends: Backends, models: list[Spec], judges: list[Spec]
-) -> Plan:
+) -> tuple[Plan, TaskRun]:
     task = dataset.task
     origins: dict[str, Backend | Mapping[str, str]] = {}
     for stage, origin in task.origins.items():
-        if stage in task.stages and origin in task.registry.entries("source"):
+        if origin in task.registry.entries("source"):
             texts = origins[stage] = task.registry.get("source", origin).load(files, dataset.corpus)
             if not any(sample.id in texts for sample in dataset.samples):
                 raise HarnessError(f"{task.name}: the source '{origin}' has no text for any of this task's samples")
-        elif stage in task.stages:
+        else:
             origins[stage] = backends.get(Spec.parse(origin), dataset)
-    judges = (judges or [_default_judge(dataset, backends)]) if task.judging else []
+    judges = (
+        (judges or [_default_judge(dataset, backends)])
+        if any(JUDGE in stage.roles for stage in task.stages.values())
+        else []
+    )
     for spec in (*models, *judges):
         if reason := _unsuitable(spec, dataset, backends):
             raise HarnessError(f"{spec.label()} cannot be used on {task.name}: {reason}")
     model_backends, judge_backends = (
         list(dict.fromkeys(backends.get(spec, dataset) for spec in specs)) for specs in (models, judges)
     )
-    plan = Plan(dataset, model_backends, judge_backends, origins, config.repeats or task.config.repeats)
-    dialogues = len({sample.dialogue.id for sample in dataset.samples})
+    repeats, stamp = (
+        config.repeats or task.config.repeats,
+        {"time": datetime.now(UTC).isoformat(timespec="milliseconds")},
+    )
+    settings = digest(
+        [config.gen_kwargs.model_dump(), config.seed, config.repeats, config.num_fewshot, sorted(config.stage_from)]
+    )
+    run = describe_task(
+        dataset, origins, repeats, {"limit": config.limit, "files": dict(files.hashes), "settings": settings, **stamp}
+    )
+    plan = Plan(run.id, dataset, model_backends, judge_backends, origins, repeats)
+    for series in plan.series:
+        series.provenance |= stamp | {"versions": versions()}
+    kind = "clusters" if task.has_rows else "dialogues"
+    units = len({sample.dialogue.id or sample.cluster for sample in dataset.samples})
     judged_by = f", judged by {' and '.join(judge.label for judge in judge_backends)}" if judges else ""
-    say(f"{task.name}: {len(dataset.samples):,} samples from {dialogues:,} dialogues{judged_by}")
-    return plan
+    say(f"{task.name}: {len(dataset.samples):,} samples from {units:,} {kind}{judged_by}")
+    return plan, run
 
 
 def _unsuitable(spec: Spec, dataset: Dataset, backends: Backends) -> str | None:
@@ -100,6 +125,9 @@ def _unsuitable(spec: Spec, dataset: Dataset, backends: Backends) -> str | None:
 
 def _default_judge(dataset: Dataset, backends: Backends) -> Spec:
     specs = [Spec.parse(text) for text in dataset.task.config.default_judge]
+    judging = dataset.task.judging
+    if not judging or judging.procedure or not judging.output.closed:
+        specs = [spec for spec in specs if spec.plugin in dataset.task.registry.entries("model")]
     if spec := next((spec for spec in specs if not _unsuitable(spec, dataset, backends)), None):
         return spec
-    raise HarnessError(f"{dataset.task.name} has no default judge that suits its corpus; name one with --judge")
+    raise HarnessError(f"{dataset.task.name} has no default judge that suits it; name one with --judge")

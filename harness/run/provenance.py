@@ -1,26 +1,27 @@
 """Describes a task as it was run: its samples, and hashes and versions of all that produced its results."""
 
+import json
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import PackageNotFoundError, requires, version
 from typing import Any
 
-import harness
 from harness.base.errors import listed
 from harness.base.hashing import digest
+from harness.base.secrets import without_credentials
 from harness.run.backends import Backend
-from harness.run.plan import Plan
-from harness.store.sheets import SampleRow, TaskSheet
+from harness.sample import Sample
+from harness.store.runs import TaskRun
 from harness.tasks.dataset import Dataset
 
 
 @cache
 def versions() -> dict[str, str]:
     """Of Python, the harness, and each library that it requires."""
-    found = {"python": platform.python_version(), "affect-harness": harness.__version__}
+    found = {"python": platform.python_version(), "affect-harness": version("affect-harness")}
     for requirement in requires("affect-harness") or ():
         if "extra" not in requirement:
             name = requirement.partition(">")[0].partition("<")[0].partition("[")[0]
@@ -29,68 +30,74 @@ def versions() -> dict[str, str]:
     return found
 
 
-def describe_task(plan: Plan, file_hashes: Mapping[str, str], limit: int | None) -> TaskSheet:
-    dataset, task = plan.dataset, plan.dataset.task
-    config = task.config
-    protocol = _protocol(plan)
+def describe_task(
+    dataset: Dataset, origins: Mapping[str, Backend | Mapping[str, str]], repeats: int, provenance: dict[str, Any]
+) -> TaskRun:
+    task, config = dataset.task, dataset.task.config
+    outputs = {
+        name: {
+            "name": output.name,
+            "options": output.options.model_dump(mode="json", by_alias=True),
+            "terms": asdict(output.terms),
+        }
+        | {"until": task.stages[name].settings.until}
+        for name, output in dataset.outputs.items()
+    }
+    valence = {label: dataset.valence[label] for label in dataset.labels if label in dataset.valence}
+    protocol = _protocol(dataset, origins, repeats) | {"valence": valence}
     scored = [sample.id for sample in dataset.samples]
-    involved = {cell.sample.id: cell.sample for cell in plan.cells} | {sample.id: sample for sample in dataset.samples}
-    involved |= {entry.cells[0].sample.id: entry.cells[0].sample for each in plan.subjects for entry in each.own}
-    selected = {(sample.dialogue.id, sample.index) for sample in dataset.all_samples}
-    order = [
-        list(dataset.corpus.dimensions).index(name) for name in config.ratings if name in dataset.corpus.dimensions
-    ]
-    samples = {}
-    for name, sample in involved.items():
-        turn, dialogue = sample.turn, sample.dialogue
-        adjacent = sample.history[-1].label if (dialogue.id, sample.index - 1) in selected else None
-        gold, previous, adjacent = map(dataset.fold, (turn.label, sample.previous_label, adjacent))
-        rated = [turn.ratings[index] for index in order] if turn.ratings and len(order) == len(config.ratings) else []
-        samples[name] = SampleRow(
-            dialogue.id, sample.index, dataset.cluster(sample), gold, previous, adjacent, rated or None
-        )
-    dialogues = {sample.dialogue.id: sample.dialogue for sample in involved.values()}
-    return TaskSheet(
+    involved = [*dataset.samples, *dataset.calibration_samples, *dataset.check_samples]
+    donors = dataset.samples
+    for _ in (stage for stage in task.stages.values() if stage.config.donor):  # a donor may need a donor in turn
+        involved += (donors := [dataset.donor(sample) for sample in donors])
+    return TaskRun(
         id=digest([protocol, sorted(scored)]),
-        protocol=digest(protocol),
         name=task.name,
-        labels=list(dataset.labels),
-        valence={label: dataset.valence[label] for label in dataset.labels if label in dataset.valence},
-        dimensions=list(config.ratings),
+        protocol=json.loads(json.dumps(protocol, default=str)),
+        samples={sample.id: sample for sample in involved},
+        scored=scored,
         conditions={
             name: {"hindsight": stage.hindsight, "control": stage.control, "judged": stage.judged}
             for name, stage in task.stages.items()
             if stage.is_condition
         },
-        repeats=plan.repeats,
-        scored=scored,
-        samples=samples,
-        dialogues={name: [(turn.speaker, turn.text) for turn in each.turns] for name, each in dialogues.items()},
         metrics=config.metric_list,
-        judge_metrics=config.judge_metrics,
         rank_metric=config.rank_metric or config.metric_list[0],
+        labels=list(dataset.labels),
+        valence=valence,
+        dimensions=list(config.ratings),
+        scale=config.scale,
+        outputs=outputs,
+        checked=[sample.id for sample in dataset.check_samples],
+        check_metrics=[config.judge_check.metric] if config.judge_check else [],
+        slices=config.slice_by,
+        judge_metrics=config.judge_metrics,
         hypotheses={name: each.model_dump() for name, each in config.hypotheses.items()},
         published=task.published(),
         notes=_notes(dataset),
-        provenance={**protocol, "corpus_name": config.corpus, "limit": limit, "files": dict(file_hashes)},
+        provenance={"corpus_name": without_credentials(config.corpus), "target": config.doc_to_target, **provenance},
     )
 
 
-def _protocol(plan: Plan) -> dict[str, Any]:
-    dataset, task = plan.dataset, plan.dataset.task
-    config = task.config
+def _protocol(dataset: Dataset, origins: Mapping[str, Backend | Mapping[str, str]], repeats: int) -> dict[str, Any]:
+    task, config = dataset.task, dataset.task.config
     stages = {
-        name: stage.config.model_dump(exclude={"generation_kwargs", "origin"}, exclude_defaults=True)
+        name: stage.config.model_dump(
+            exclude={"generation_kwargs", "origin", "roles", "procedure_kwargs"}, exclude_defaults=True
+        )
         | {"settings": asdict(stage.settings)}
         for name, stage in task.stages.items()
     }
-    for name, origin in plan.origins.items():
-        stages[name]["from"] = origin.facts if isinstance(origin, Backend) else [task.origins[name], digest(origin)]
+    for name, origin in origins.items():
+        facts = origin.facts if isinstance(origin, Backend) else [task.origins[name], digest(origin)]
+        stages.setdefault(name, {})["from"] = facts
+    procedures = {name: stage.procedure for name, stage in task.stages.items() if stage.procedure}
+    general = task.has_rows or task.wanted
     return {
         "task": task.name,
         "version": config.metadata.version,
         "seed": dataset.seed,
-        "repeats": plan.repeats,
+        "repeats": repeats,
         "corpus": dataset.corpus.fingerprint,
         "selector": config.samples,
         "selection": digest([sample.id for sample in dataset.all_samples]),
@@ -98,7 +105,24 @@ def _protocol(plan: Plan) -> dict[str, Any]:
         "wording": digest([list(dataset.labels.items()), config.vars, config.ratings, config.scale]),
         "label_maps": digest([config.gold_map, config.label_map]),
         "stages": stages,
+        "columns": digest([_columns(task.wanted, sample) for sample in dataset.all_samples]) if general else None,
+        "num_fewshot": config.num_fewshot,
+        "fewshot_split": config.fewshot_split if config.num_fewshot else None,
+        "outputs": {output.name: output.version for output in dataset.outputs.values()},
+        "procedures": {
+            name: [
+                task.registry.entries("procedure")[each.name].code,
+                each.identity(),
+                without_credentials(each.options.model_dump()),
+                task.overrides.model_dump(),
+            ]
+            for name, each in procedures.items()
+        },
     }
+
+
+def _columns(wanted: Iterable[str], sample: Sample) -> list[Any]:
+    return [sample.cluster, sample.gold, sample.choices, [sample.groups(name) for name in wanted]]
 
 
 def _notes(dataset: Dataset) -> list[str]:
@@ -107,7 +131,7 @@ def _notes(dataset: Dataset) -> list[str]:
         counts = listed((f"{label} {count:,}" for label, count in dataset.dropped.most_common()), 12)
         notes.append(f"{dataset.dropped.total():,} samples are left out by their gold label: {counts}.")
     if config.label_map and not dataset.task.judging:
-        golds = [dataset.fold(sample.turn.label) for sample in dataset.samples]
+        golds = [sample.gold for sample in dataset.samples]
         for label in dataset.labels:
             if label not in config.label_map.values() and label in golds:
                 notes.append(

@@ -31,10 +31,7 @@ class TextReader(LocalModel):
         batch, self._waiting = self._waiting[:size], self._waiting[size:]
         utterances = [request.utterance for request in batch if request.utterance]
         if isinstance(self._plugin, Evaluator):
-            labels = [str(label or "") for label in self._plugin.classify(utterances)]
-            replies = [
-                Reply(each, label=each) if each in self._plugin.labels else Reply(each, "unparsed") for each in labels
-            ]
+            replies = [Reply(str(label or "")) for label in self._plugin.classify(utterances)]
         else:
             assert isinstance(self._plugin, Appraiser)
             replies = [

@@ -1,35 +1,65 @@
-"""Decides which runs may share a ranking: those with the same samples, prompts and judges."""
+"""Decides which runs may share a ranking, and on which samples: the same tasks, prompts and judges."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from functools import reduce
+from itertools import product
+from statistics import fmean
+
+import numpy as np
 
 from harness.base.errors import HarnessError, listed, unknown
-from harness.base.hashing import digest
-from harness.scoring.series import VOTE, Series
-from harness.store.sheets import NO_JUDGE, TaskSheet
+from harness.scoring.records import Array, Records
+from harness.scoring.votes import VOTE, is_vote
+from harness.store.runs import NO_JUDGE, TaskRun
 
+MAX_MISSING = 0.1
 Footing = frozenset[tuple[str, str]]
 """Pairs of a task id and a judge id."""
 
 
 @dataclass
 class Group:
-    tasks: list[TaskSheet]
+    tasks: list[TaskRun]
     judges: list[str]
-    entrants: dict[str, list[Series]]
-    """Each model's series, and then each baseline's."""
-    references: list[Series]
+    entrants: dict[str, list[Records]]
+    """Each model's records, and then each baseline's, on the samples that count for every model that has enough."""
+    references: list[Records]
+    """The judges' verdicts on the real utterances."""
+    checks: list[Records]
+    """Their verdicts on the task's `judge_check`."""
+    metric: str
+    name: str = ""
+    """Of the declared group, where there are several tasks."""
 
     @property
     def models(self) -> list[str]:
-        return [name for name, series in self.entrants.items() if series[0].sheet.role == "model"]
+        return [name for name, records in self.entrants.items() if records[0].series.role == "model"]
 
     @property
     def title(self) -> str:
-        tasks = ", ".join(f"{task.name} ({len(task.scored):,} samples)" for task in self.tasks)
-        return tasks + (f"; judged by {', '.join(self.judges)}" if self.judges else "")
+        tasks = ", ".join(f"{task.title} ({len(task.scored):,} samples)" for task in self.tasks)
+        return (
+            f"{self.name}: " * bool(self.name)
+            + tasks
+            + (f"; judged by {', '.join(self.judges)}" if self.judges else "")
+        )
+
+    @property
+    def conditions(self) -> list[str]:
+        return list(dict.fromkeys(name for task in self.tasks for name in task.conditions))
+
+    def deciding(self, name: str, conditions: Sequence[str] = ()) -> list[Records]:
+        """The records behind an entrant's score. A baseline stands once against each of the models', on its samples."""
+        own = self.entrants[name]
+        if own[0].series.role == "model":
+            return deciding(own, conditions)
+        fullest = min(
+            (self.entrants[model] for model in self.models), key=lambda each: sum(one.missing for one in each)
+        )
+        pairs = matched(deciding(fullest, conditions), own)
+        return [mine.where(np.isin(mine.sample, theirs.sample)) for theirs, mine in pairs] or list(own)
 
 
 def pick(what: str, given: str, names: Iterable[str]) -> str:
@@ -43,79 +73,133 @@ def pick(what: str, given: str, names: Iterable[str]) -> str:
     return matches[0]
 
 
-def comparable_groups(series: Sequence[Series], tasks: Sequence[str] = (), judges: Sequence[str] = ()) -> list[Group]:
+def comparable_groups(
+    records: Sequence[Records], tasks: Sequence[str] = (), judges: Sequence[str] = (), conditions: Sequence[str] = ()
+) -> list[Group]:
     """One group per footing that some model has, holding every model that has all of it."""
-    task_names = {pick("task", name, (each.task.name for each in series)) for name in tasks}
-    judge_names = {pick("judge", name, (each.sheet.judge for each in series)) for name in judges}
-    series = [
-        each
-        for each in series
-        if (not tasks or each.task.name in task_names)
-        and (each.sheet.judge in {*judge_names, NO_JUDGE} if judges else each.sheet.judge != VOTE)
-    ]
-    sheets = {each.task.id: each.task for each in series}
+    records = _chosen(records, tasks, judges)
     held: dict[str, set[tuple[str, str]]] = defaultdict(set)
-    for each in series:
-        if each.sheet.role == "model":
-            held[each.sheet.model].add((each.task.id, each.sheet.judge_id))
-    footings = dict.fromkeys(footing for pairs in held.values() for footing in _footings(pairs, sheets))
-    groups = [_group(footing, [name for name in held if footing <= held[name]], series) for footing in footings]
-    return sorted(groups, key=lambda group: (-len(group.models), -sum(len(task.scored) for task in group.tasks)))
-
-
-def _footings(pairs: set[tuple[str, str]], sheets: dict[str, TaskSheet]) -> Iterable[Footing]:
-    """Tasks are averaged only if they are one experiment on different corpora."""
-    experiments: dict[str, dict[str, list[TaskSheet]]] = defaultdict(lambda: defaultdict(list))
-    held = {task for task, _ in pairs}
-    for task in reversed([task for task in sheets.values() if task.id in held]):
-        experiment = digest([task.rank_metric, task.conditions, task.provenance["selector"]])
-        experiments[experiment][task.provenance["corpus_name"]].append(task)
-    for corpora in experiments.values():
-        versions = [sorted(tasks, key=lambda task: -len(task.scored)) for tasks in corpora.values()]
-        for layer in zip_longest(*versions):
-            ids = {task.id for task in layer if task}
-            yield frozenset(pair for pair in pairs if pair[0] in ids)
-
-
-def _group(footing: Footing, models: Sequence[str], series: Sequence[Series]) -> Group:
-    ids = {task for task, _ in footing}
-    entrants: dict[str, list[Series]] = {name: [] for name in models}
-    references = []
-    for each in series:
-        sheet = each.sheet
-        shares = (sheet.task, sheet.judge_id) in footing
-        if sheet.role == "model" and shares and sheet.model in entrants:
-            entrants[sheet.model].append(each)
-        elif sheet.role == "baseline" and (shares or (sheet.task in ids and sheet.judge == NO_JUDGE)):
-            entrants.setdefault(sheet.model, []).append(each)
-        elif sheet.role == "reference" and shares:
-            references.append(each)
-    first = entrants[models[0]]
-    return Group(
-        sorted({each.task.id: each.task for each in first}.values(), key=lambda task: task.name),
-        sorted({each.sheet.judge for each in first} - {NO_JUDGE}),
-        {name: found for name, found in entrants.items() if {each.task.id for each in found} == ids},
-        references,
+    for each in records:
+        if each.series.role == "model":
+            held[each.series.model].add((each.task.id, each.series.judge_id))
+    runs = {each.task.id: each.task for each in records}
+    footings = {footing: about for pairs in held.values() for footing, about in _footings(pairs, runs)}
+    members = {footing: [name for name in held if footing <= held[name]] for footing in footings}
+    groups = [
+        _group(footing, members[footing], records, *about)
+        for footing, about in footings.items()
+        # A declared group's board shows each of its tasks too.
+        if not any(footing < other and members[footing] == members[other] and footings[other][0] for other in footings)
+    ]
+    if not groups:
+        raise HarnessError("no model has a stored answer for these tasks and judges")
+    known = {name for group in groups for name in group.conditions}
+    if missing := [name for name in conditions if name not in known]:
+        raise HarnessError(unknown("condition", missing[0], known))
+    groups = [group for group in groups if all(task.conditions.keys() >= set(conditions) for task in group.tasks)]
+    return sorted(
+        groups, key=lambda group: (-len(group.models), -sum(len(task.scored) for task in group.tasks), group.title)
     )
 
 
-def deciding(series: Sequence[Series], conditions: Sequence[str] = ()) -> list[Series]:
-    """The series behind a score: the given conditions, or else all without hindsight that are not controls."""
-    if series[0].sheet.role != "model":
-        return list(series)
+def deciding(records: Sequence[Records], conditions: Sequence[str] = ()) -> list[Records]:
+    """Those of the given conditions, or else all without hindsight that are not controls."""
     if conditions:
-        return [each for each in series if each.condition in conditions]
-    return [each for each in series if not each.marked("hindsight") and not each.marked("control")]
+        return [each for each in records if each.condition in conditions]
+    return [each for each in records if not each.marked("hindsight") and not each.marked("control")]
 
 
-def matched(
-    one: Sequence[Series], other: Sequence[Series], *, same_condition: bool = True
-) -> list[tuple[Series, Series]]:
-    """Pairs with the same task and judge. A baseline stands against every condition."""
+def matched(one: Sequence[Records], other: Sequence[Records]) -> list[tuple[Records, Records]]:
+    """Pairs with the same task and judge, whatever their conditions."""
+    return [
+        (first, second)
+        for first, second in product(one, other)
+        if first.task is second.task and len({first.series.judge_id, second.series.judge_id} - {NO_JUDGE}) <= 1
+    ]
 
-    def fits(first: Series, second: Series) -> bool:
-        judges, roles = {first.sheet.judge_id, second.sheet.judge_id}, {first.sheet.role, second.sheet.role}
-        conditions = not same_condition or first.condition == second.condition or "baseline" in roles
-        return first.task is second.task and len(judges - {NO_JUDGE}) <= 1 and conditions
 
-    return [(first, second) for first in one for second in other if fits(first, second)]
+def missing_share(records: Sequence[Records]) -> dict[str, float]:
+    """By task."""
+    titles = dict.fromkeys(each.task.title for each in records)
+    return {title: fmean(each.missing for each in records if each.task.title == title) for title in titles}
+
+
+def _chosen(records: Sequence[Records], tasks: Sequence[str], judges: Sequence[str]) -> list[Records]:
+    def names(task: TaskRun) -> set[str]:
+        return {task.name, task.title, *task.groups}
+
+    def judge_names(each: Records) -> set[str]:
+        return {each.series.judge, *[VOTE] * is_vote(each.series)}
+
+    tasks = [pick("task", name, (name for each in records for name in names(each.task))) for name in tasks]
+    judges = [pick("judge", name, (name for each in records for name in judge_names(each))) for name in judges]
+    return [
+        each
+        for each in records
+        if (not tasks or names(each.task).intersection(tasks))
+        and (judge_names(each) & {*judges, NO_JUDGE} if judges else not is_vote(each.series))
+    ]
+
+
+def _footings(pairs: set[tuple[str, str]], runs: dict[str, TaskRun]) -> Iterator[tuple[Footing, tuple[str, str]]]:
+    """Each with its declared group, if any, and its metric. Only a group's tasks are ever averaged."""
+    mine = [task for task in runs.values() if any(task.id == each for each, _ in pairs)]
+    for task in mine:
+        own = sorted(pair for pair in pairs if pair[0] == task.id)
+        votes = [pair for pair in own if pair[1].startswith(f"{VOTE}/")]
+        for footing in [[pair] for pair in votes] if len(votes) > 1 else [own]:
+            yield frozenset(footing), ("", task.rank_metric)
+    for name, group in {name: group for task in runs.values() for name, group in task.groups.items()}.items():
+        present = sorted({task.name for task in runs.values()} & set(group["tasks"]))
+        # Of each task's runs, one that was made with the same settings as the others'.
+        for settings in dict.fromkeys(str(task.provenance.get("settings")) for task in mine):
+            alike = [task for task in mine if task.name in present and str(task.provenance.get("settings")) == settings]
+            chosen = {
+                task.name: task
+                for task in sorted(alike, key=lambda task: (len(task.scored), task.provenance.get("time", "")))
+            }
+            metrics = {group["metric"] or task.rank_metric for task in chosen.values()}
+            if len(chosen) == len(present) > 1 and len(metrics) == 1:
+                ids = {task.id for task in chosen.values()}
+                yield frozenset(pair for pair in pairs if pair[0] in ids), (name, metrics.pop())
+
+
+def _group(footing: Footing, models: Sequence[str], records: Sequence[Records], name: str, metric: str) -> Group:
+    ids = {task for task, _ in footing}
+    entrants: dict[str, list[Records]] = {model: [] for model in models}
+    fixed: dict[str, list[Records]] = defaultdict(list)
+    for each in records:
+        series = each.series
+        shares = (series.task, series.judge_id) in footing
+        if series.role == "model" and shares and series.model in entrants:
+            entrants[series.model].append(each)
+        elif series.role == "baseline" and (shares or (series.task in ids and series.judge == NO_JUDGE)):
+            entrants.setdefault(series.model, []).append(each)
+        elif shares:
+            fixed[series.role].append(each)
+    first = entrants[models[0]]
+    entrants |= _on_the_same_samples({model: entrants[model] for model in models})
+    return Group(
+        sorted({each.task.id: each.task for each in first}.values(), key=lambda task: task.title),
+        sorted({each.series.judge for each in first} - {NO_JUDGE}),
+        {entrant: found for entrant, found in entrants.items() if {each.task.id for each in found} == ids},
+        fixed["reference"],
+        fixed["check"],
+        metric,
+        name,
+    )
+
+
+def _on_the_same_samples(models: dict[str, list[Records]]) -> dict[str, list[Records]]:
+    """A row that is missing for one model is left out for all. A model that lacks too many does not get that say."""
+    rows: dict[tuple[str, str, str], list[Array]] = defaultdict(list)
+    for records in models.values():
+        if max(missing_share(deciding(records) or records).values()) <= MAX_MISSING:
+            for each in records:
+                rows[each.task.id, each.series.judge_id, each.condition] += [each.row] * bool(each.missing)
+
+    def kept(each: Records) -> Records:
+        others = rows[each.task.id, each.series.judge_id, each.condition]
+        return each.where(np.isin(each.row, reduce(np.intersect1d, others))) if others else each
+
+    return {model: [kept(each) for each in records] for model, records in models.items()}

@@ -1,7 +1,7 @@
 """The two forms of a metric, and how each is computed on many resamples at once."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -9,35 +9,36 @@ import numpy as np
 from harness.base.errors import HarnessError
 from harness.plugin.registry import Registry
 from harness.scoring.records import Array, Record, Records
+from harness.scoring.statistics import weighted_sums
 
-Need = Literal["labels", "valence", "ratings", "context"]
+Need = Literal["gold", "labels", "one_label", "valence", "ratings", "context", "scores"]
 
 
 @dataclass(frozen=True)
 class Metric:
-    """The fast form: additive counts per dialogue, and a function of their sums.
+    """The fast form: additive counts per cluster, and a function of their sums.
 
     The plain form is any function from a list of `Record` to a number, or to a dict of numbers by part.
     """
 
     counts: Callable[[Records], Array]
-    """Shape (dialogues, k). `Records.tally` and `Records.total` make such arrays."""
+    """Shape (clusters, k). `Records.tally` and `Records.total` make such arrays."""
     value: Callable[[Array, Records], Array | Mapping[str, Array]]
     """From sums of shape (resamples, k) to one value per resample. In a dict of parts, "" is the overall value."""
     needs: tuple[Need, ...] = ("labels",)
     higher_is_better: bool | None = True
     """None for a metric that describes, and cannot rank."""
-    paired: bool = False
-    """Compute it once per pairing, with `Records.start` set."""
+    pairings: Mapping[str, Callable[[Records], Records]] = field(default_factory=dict)
+    """Named views of the records, to compute it on each of. The first is used where none is named."""
     sizes: Callable[[Array, Records], Mapping[str, Array]] | None = None
     """How many records each part rests on, where that is not all of them."""
-    extras: Callable[[Records], Mapping[str, float]] | None = None
-    """Further fields for the overall row, such as `chance` and `p`."""
+    chance: Callable[[Array, Records], Array] | None = None
+    """As `value`, for answers that know nothing. Rows then carry `chance`, and a one-sided `p` against it."""
 
     def replicates(self, records: Records, weights: Array) -> dict[str, Array]:
-        """Each part's value under each row of dialogue weights."""
+        """Each part's value under each row of cluster weights."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            values = self.value(weights @ self.counts(records), records)
+            values = self.value(weighted_sums(weights, self.counts(records)), records)
         return dict(values) if isinstance(values, Mapping) else {"": values}
 
 
@@ -46,20 +47,19 @@ class PlainMetric:
     function: Callable[[list[Record]], Any]
     needs: Collection[Need] = ()
     higher_is_better: bool | None = True
-    paired = False
+    pairings: Mapping[str, Callable[[Records], Records]] = field(default_factory=dict)
     sizes = None
-    extras = None
+    chance = None
 
     def replicates(self, records: Records, weights: Array) -> dict[str, Array]:
-        rows = np.empty(len(records), dtype=object)
-        rows[:] = list(records)
+        rows = np.fromiter(records, object, len(records))
         results = [self._parts(rows.tolist())]
-        for each in weights[1:].astype(int):
+        for each in weights[1:]:
             try:
-                results.append(self._parts(rows.repeat(each[records.cluster]).tolist()))
+                results.append(self._parts(rows.repeat(each.astype(int)[records.cluster]).tolist()))
             except (ArithmeticError, ValueError):
                 results.append({})  # undefined on this resample, which withholds the interval
-        return {part: np.array([each.get(part) for each in results], dtype=float) for part in results[0]}
+        return {str(part): np.array([each.get(part) for each in results], dtype=float) for part in results[0]}
 
     def _parts(self, rows: list[Record]) -> Mapping[str, Any]:
         value = self.function(rows)
@@ -77,3 +77,20 @@ def get_metric(registry: Registry, name: str) -> AnyMetric:
     if not callable(plugin):
         raise HarnessError(f"the metric '{name}' must be a function or a harness.Metric")
     return PlainMetric(plugin, getattr(plugin, "needs", ()), getattr(plugin, "higher_is_better", True))
+
+
+def applies(metric: AnyMetric, records: Records) -> bool:
+    def has(need: Need) -> bool:
+        match need:
+            case "gold" | "labels":
+                paired = bool((records.gold >= 0).all() and (records.predicted >= 0).all())
+                return paired and (need == "gold" or records.has_labels)
+            case "one_label":
+                return not isinstance(records.gold_value[0], list)
+            case "valence":
+                return records.task.valence.keys() >= set(records.labels[: records.no_answer])
+            case "ratings":
+                return records.ratings is not None and records.gold_ratings is not None
+        return (records.context_ratings if need == "context" else records.scores) is not None
+
+    return len(records) > 0 and all(map(has, metric.needs))

@@ -1,25 +1,28 @@
-"""What a metric reads: the scored answers of one model, judge and condition, as rows or as columns."""
+"""What a metric reads: one series of the answer table, as columns or as a `Record` per row."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.store.sheets import TaskSheet
+from harness.output import NO_ANSWER
+from harness.sample import Sample
+from harness.store.runs import Series, TaskRun
 
 Array = NDArray[Any]
-PAIRINGS = ("speaker", "adjacent")
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
     sample_id: str
     cluster: int
-    """The dialogue's number. Near-duplicates share one."""
-    gold: str | None
-    predicted: str | None
+    """The dialogue's or the cluster's number. Near-duplicates share one."""
+    gold: Any
+    predicted: Any
+    """A label where there is one, and otherwise the value that the output type read."""
     previous: str | None
     """The speaker's previous gold label."""
     text: str | None
@@ -28,69 +31,139 @@ class Record:
     """The real utterance."""
     ratings: Sequence[float] | None
     gold_ratings: Sequence[float] | None
+    failed: bool = False
+    """The model gave no answer, so `predicted` and `ratings` hold the worst that it could have given."""
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """All of the sample's columns."""
+    choices: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Records:
-    """Columns with one entry per scored answer. Labels are indices into `labels`, and -1 where there is none."""
+    """Columns with one entry per answer that counts. Labels are indices into `labels`, and -1 where there is none."""
 
-    task: TaskSheet
+    task: TaskRun
+    series: Series
+    samples: Sequence[Sample]
     labels: Sequence[str]
-    """The task's labels, then any other that was predicted."""
+    """The task's labels, then any other value that is gold or was predicted; last, if it occurs, `NO_ANSWER`."""
     cluster_count: int
+    seed: int
+    """Of the resamples. Tasks on the same clusters share it, so their scores move together as they should."""
+    statuses: Counter[str]
+    """How many of the series' rows are `ok`, `failed` and `missing`."""
     sample: Array
-    """Indices into `task.scored`."""
+    """Indices into `samples`."""
+    repeat: Array
     cluster: Array
+    failed: Array
     gold: Array
     predicted: Array
     previous: Array
-    adjacent: Array
-    text: Array
+    value: Array
+    """As `Record.predicted`."""
+    gold_value: Array
     ratings: Array | None = None
     gold_ratings: Array | None = None
     """The corpus's ratings or, where it has none, the judge's ratings of the real utterance."""
     context_ratings: Array | None = None
     """The judge's ratings of the turn before."""
-    start: Array | None = None
-    """For a transition metric, the gold label that the transition starts from."""
+    scores: Array | None = None
+    """Log-probabilities, a column for each of the task's labels."""
+    has_labels: bool = False
+    """Gold is one of a set of labels, or a list of them."""
+    texts: Callable[[], Mapping[tuple[str, int], Any]] = dict
 
     def __len__(self) -> int:
         return len(self.sample)
 
     def __iter__(self) -> Iterator[Record]:
-        names = [*self.labels, None]
-        for index in range(len(self)):
-            sample = self.task.scored[self.sample[index]]
-            ratings, gold_ratings = (
-                None if each is None else each[index].tolist() for each in (self.ratings, self.gold_ratings)
-            )
-            gold, predicted, previous = (names[each[index]] for each in (self.gold, self.predicted, self.previous))
-            text, target = self.text[index], self.task.target(sample)[1]
+        names, texts = [*self.labels, None], self.text
+        for at, (index, cluster, failed) in enumerate(
+            zip(*map(np.ndarray.tolist, (self.sample, self.cluster, self.failed)), strict=True)
+        ):
+            sample = self.samples[index]
+            rated = (None if each is None else each[at].tolist() for each in (self.ratings, self.gold_ratings))
+            known = sample.id, cluster, self.gold_value[at], self.value[at], names[self.previous[at]], texts[at]
             yield Record(
-                sample, int(self.cluster[index]), gold, predicted, previous, text, target, ratings, gold_ratings
+                *known,
+                sample.turn.text,
+                next(rated),
+                next(rated),
+                failed,
+                {**sample.fields, **sample.meta},
+                sample.choices,
             )
+
+    @property
+    def condition(self) -> str:
+        return self.series.condition or ""
+
+    @property
+    def shown_as(self) -> str:
+        return self.condition + "†" * self.marked("hindsight")
+
+    @property
+    def text(self) -> Array:
+        texts = self.texts()
+        names = zip(self.sample.tolist(), self.repeat.tolist(), strict=True)
+        return np.fromiter((texts.get((self.samples[index].id, repeat)) for index, repeat in names), object, len(self))
+
+    @property
+    def row(self) -> Array:
+        """A number for each pair of sample and repeat."""
+        return np.asarray(self.sample * self.series.repeats + self.repeat)
+
+    @property
+    def coverage(self) -> float:
+        """The share of the series' rows that hold an answer."""
+        return self.statuses["ok"] / self.statuses.total()
+
+    @property
+    def failure_rate(self) -> float:
+        return self.statuses["failed"] / self.statuses.total()
+
+    @property
+    def missing(self) -> float:
+        """The share that is not counted, through no fault of the model's."""
+        return self.statuses["missing"] / self.statuses.total()
+
+    @property
+    def choice_probability(self) -> float | None:
+        """The mean probability that the model gave all the choices together, where it scored them."""
+        return (
+            None if self.scores is None or self.failed.all() else float(np.exp(self.scores[~self.failed]).sum(1).mean())
+        )
+
+    @property
+    def no_answer(self) -> int | None:
+        """The index of `NO_ANSWER` in `labels`."""
+        return len(self.labels) - 1 if self.labels and self.labels[-1] == NO_ANSWER else None
+
+    def marked(self, mark: str) -> bool:
+        return self.task.conditions.get(self.condition, {}).get(mark, False)
 
     def where(self, keep: Array) -> "Records":
         if keep.all():
             return self
-        columns = {each.name: getattr(self, each.name) for each in fields(self)}
-        kept: dict[str, Any] = {name: value[keep] for name, value in columns.items() if isinstance(value, np.ndarray)}
-        return replace(self, **kept)
+        columns: dict[str, Any] = {
+            name: each[keep] for name, each in vars(self).items() if isinstance(each, np.ndarray)
+        }
+        return replace(self, **columns)
 
-    def paired(self, pairing: str) -> "Records":
-        """Those that have an earlier label under this pairing, with that label as `start`."""
-        start = self.previous if pairing == "speaker" else self.adjacent
-        return replace(self, start=start).where(start >= 0)
-
-    def valence(self, labels: Array) -> Array:
-        return np.array([self.task.valence[label] for label in self.labels])[labels]
+    def within(self, members: Array) -> "Records":
+        """Those of the samples with these indices, whose clusters are then resampled among themselves."""
+        names, numbers = np.unique([self.samples[index].cluster for index in members], return_inverse=True)
+        cluster = np.full(len(self.samples), -1)
+        cluster[members] = numbers
+        return replace(self, cluster=cluster[self.sample], cluster_count=len(names)).where(cluster[self.sample] >= 0)
 
     def tally(self, codes: Array, size: int) -> Array:
-        """Per dialogue, how often each code from 0 to `size` occurs: shape (dialogues, size)."""
+        """Per cluster, how often each code from 0 to `size` occurs: shape (clusters, size)."""
         counts = np.bincount(self.cluster * size + codes, minlength=self.cluster_count * size)
         return counts.reshape(self.cluster_count, size)
 
     def total(self, *columns: Array) -> Array:
-        """Per dialogue, the sums of these columns or blocks of columns, side by side."""
+        """Per cluster, the sums of these columns or blocks of columns, side by side."""
         values = np.column_stack(columns).astype(float)
         return np.column_stack([np.bincount(self.cluster, column, self.cluster_count) for column in values.T])

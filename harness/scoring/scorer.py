@@ -1,182 +1,189 @@
-"""Applies metrics to series: result rows, averages with intervals, and paired differences."""
+"""Applies metrics to records: result rows, averages with intervals, and paired differences."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from harness.base.errors import HarnessError, describe, unknown
 from harness.plugin.registry import Registry
-from harness.scoring.metric import AnyMetric, get_metric
-from harness.scoring.records import PAIRINGS, Array, Records
-from harness.scoring.series import Series
-from harness.scoring.statistics import Difference, effective_dialogues, interval, paired_test, resample_weights
+from harness.scoring.metric import AnyMetric, Metric, applies, get_metric
+from harness.scoring.records import Array, Records
+from harness.scoring.statistics import Difference, Estimate, effective_clusters, paired_test, resample_weights
 
-_weights = lru_cache(maxsize=8)(resample_weights)
-_Key = tuple[str, str | None]
-"""A metric and a pairing."""
-
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-
-    def __str__(self) -> str:
-        if self.value is None:
-            return "-"
-        return f"{self.value:.3f}" + ("" if self.low is None else f" [{self.low:.3f}, {self.high:.3f}]")
-
-    @classmethod
-    def of(cls, replicates: Array, dialogues: float) -> "Estimate":
-        return cls(float(replicates[0]), *interval(replicates, dialogues)) if np.isfinite(replicates[0]) else cls()
+_weights = lru_cache(maxsize=4)(resample_weights)
+_Measured = tuple[Array, float]
+"""A statistic's replicates, and the number of clusters that it rests on."""
 
 
 class Scorer:
+    """A metric's name may carry a part, a slice, or both: `mse/pleasantness`, `accuracy/topic=work`."""
+
     def __init__(self, registry: Registry, resamples: int = 2000) -> None:
         self.registry, self.resamples = registry, resamples
-        self._kept: dict[tuple[Series, _Key | None], dict[str, Array]] = {}
+        self._kept: dict[tuple[Records, str, str | None], tuple[Records, dict[str, Array]]] = {}
+        self._slices: dict[tuple[str, int], dict[str, Array]] = {}
+        self.metric = cache(lambda name: get_metric(registry, name))
 
-    def metric(self, name: str) -> AnyMetric:
-        return get_metric(self.registry, name)
+    def rows(self, records: Records, name: str) -> Iterator[dict[str, Any]]:
+        """One row per pairing, part and slice; none if the records lack what the metric needs."""
+        metric, base = self.metric(name), name.partition("/")[0]
+        if not len(records) and (name in records.task.metrics[:1] or not {"ratings", "scores"} & {*metric.needs}):
+            yield _row(records, name, None, Estimate(), 0)
+        for pairing in metric.pairings or [None]:
+            for piece in ("", *self.slices(records)):
+                for row in self._rows(records, base, piece, pairing):
+                    if name in (base, row["metric"]):
+                        yield row
 
-    def rows(self, series: Series, name: str) -> Iterator[dict[str, Any]]:
-        """One row per pairing and part; none if the series lacks what the metric needs."""
-        metric = self.metric(name)
-        if not len(series.records):
-            if name in series.task.metrics[:1] or "ratings" not in metric.needs:
-                yield self._row(series, name, None, Estimate(), 0)
-            return
-        for pairing in (PAIRINGS if metric.paired else (None,)) if _applies(metric, series.records) else ():
-            records = series.records.paired(pairing) if pairing else series.records
-            if not len(records):
-                continue
-            dialogues = effective_dialogues(records.cluster)
-            sizes = metric.sizes(metric.counts(records).sum(0, keepdims=True), records) if metric.sizes else {}
-            # Keeping every metric's replicates would take gigabytes. These are the ones that tables ask for again.
-            shown = name in (series.task.metrics[0], series.task.rank_metric)
-            key = (name, pairing) if shown else None
-            for part, replicates in self._replicates(series, records, name, key).items():
-                n = int(sizes[part][0]) if part in sizes else len(records)
-                row = self._row(
-                    series, f"{name}/{part}" if part else name, pairing, Estimate.of(replicates, dialogues), n
-                )
-                if row["value"] is not None and metric.extras and not part:
-                    row |= metric.extras(records)
-                if n:
-                    yield row
+    def slices(self, records: Records) -> dict[str, Array]:
+        """The indices of the samples in each, by its name."""
+        if (key := (records.task.id, id(records.samples))) not in self._slices:
+            members = defaultdict(list)
+            for column in records.task.slices if records.series.role != "check" else ():
+                for index, sample in enumerate(records.samples):
+                    for value in sample.groups(column):
+                        members[column, value].append(index)
+            order = sorted(members, key=lambda each: (records.task.slices.index(each[0]), each[1]))
+            self._slices[key] = {"=".join(each): np.array(members[each]) for each in order}
+        return self._slices[key]
 
-    def average(self, series: Sequence[Series], name: str, pairing: str | None = None) -> Estimate:
+    def columns(self, among: Sequence[Records], name: str) -> list[str]:
+        """The name or, for a metric that has parts but no overall value, the names of those."""
+        base, wanted, piece = self._split(among[0], name)
+        parts = list(dict.fromkeys(part for each in among for part in self._replicates(each, base, piece, None)[1]))
+        if not wanted and parts and "" not in parts:
+            return [_joined(base, part, piece) for part in parts]
+        if wanted and parts and wanted not in parts:
+            known = [_joined(base, each) for each in (*parts, *self.slices(among[0]))]
+            raise HarnessError(unknown("metric", name, known))
+        return [name]
+
+    def average(self, among: Sequence[Records], name: str, pairing: str | None = None) -> Estimate:
         """The mean within each task, then equally over the tasks."""
-        found = [self._measure(each, each.records, name, pairing) for each in series]
-        combined = _combine(series, found)
+        combined = _combine(among, [self._measure(each, name, pairing) for each in among])
         return Estimate.of(*combined) if combined else Estimate()
 
     def difference(
-        self, pairs: Sequence[tuple[Series, Series]], name: str, pairing: str | None = None
+        self, pairs: Sequence[tuple[Records, Records]], name: str, pairing: str | None = None
     ) -> Difference | None:
-        """First minus second, on the samples that both scored, averaged as `average` does."""
-        found: list[tuple[Array, float] | None] = []
+        """First minus second, on the samples that count for both, averaged as `average` does."""
+        found: list[_Measured | None] = []
         for pair in pairs:
-            one, other = (
-                self._measure(each, records, name, pairing)
-                for each, records in zip(pair, in_common(*pair), strict=True)
-            )
+            one, other = (self._measure(each, name, pairing) for each in in_common(*pair))
             found.append((one[0] - other[0], min(one[1], other[1])) if one and other else None)
         combined = _combine([one for one, _ in pairs], found)
         return paired_test(*combined) if combined and np.isfinite(combined[0][0]) else None
 
-    def agreement(self, one: Series, other: Series, name: str) -> Estimate:
+    def agreement(self, one: Records, other: Records, name: str) -> Estimate:
         """A metric with one judge's labels in the place of gold."""
-        theirs = {(each.sample, each.repeat): each.label for each in other.outcomes if each.status == "ok"}
-        codes: Mapping[str | None, int] = {label: code for code, label in enumerate(one.records.labels)}
-        gold = np.array(
-            [codes.get(theirs.get(each[:2]), -1) for each in one.outcomes if each.status == "ok"], dtype=int
-        )
-        if len(gold) != len(one.records):
-            return Estimate()
-        found = self._measure(one, replace(one.records, gold=gold).where(gold >= 0), name, None)
-        return Estimate.of(*found) if found else Estimate()
+        one, other = (each.where(~each.failed) for each in (one, other))
+        one, other = one.where(np.isin(one.row, other.row)), other.where(np.isin(other.row, one.row))
+        return self.average([replace(one, gold=other.predicted)], name)
 
-    def _measure(self, series: Series, records: Records, name: str, pairing: str | None) -> tuple[Array, float] | None:
-        base, _, part = name.partition("/")
-        metric = self.metric(base)
-        pairing = (pairing or PAIRINGS[0]) if metric.paired else None
-        key = (base, pairing) if records is series.records else None
-        if not len(records) or not _applies(metric, records):
-            return None
-        if pairing and not len(records := records.paired(pairing)):
-            return None
-        parts = self._replicates(series, records, base, key)
-        if part not in parts:
-            raise HarnessError(unknown("metric", name, [f"{base}/{each}" if each else base for each in parts]))
-        return parts[part], effective_dialogues(records.cluster)
+    def _rows(self, records: Records, name: str, piece: str, pairing: str | None) -> Iterator[dict[str, Any]]:
+        metric, (seen, parts) = self.metric(name), self._replicates(records, name, piece, pairing)
+        if not parts:
+            return
+        clusters = effective_clusters(seen.cluster)
+        sizes = metric.sizes(metric.counts(seen).sum(0, keepdims=True), seen) if metric.sizes else {}
+        for part in [""] if piece and "" in parts else parts:
+            n = int(sizes[part][0]) if part in sizes else len(seen)
+            row = _row(records, _joined(name, part, piece), pairing, Estimate.of(parts[part], clusters), n)
+            if row["value"] is not None and isinstance(metric, Metric) and metric.chance and not part:
+                chance = self._compute(replace(metric, value=metric.chance), seen, name)[""]
+                row |= {"chance": float(chance[0]), "p": paired_test(parts[part] - chance, clusters).p_above}
+            if n:
+                yield row
 
-    def _replicates(self, series: Series, records: Records, name: str, key: _Key | None) -> dict[str, Array]:
-        """With a key, they are computed once per series."""
-        if known := self._kept.get((series, key)):
+    def _split(self, records: Records, name: str) -> tuple[str, str, str]:
+        """The metric, the part and the slice."""
+        starts = [at for column in records.task.slices if (at := name.find(f"/{column}=")) >= 0]
+        whole, piece = (name[: min(starts)], name[min(starts) + 1 :]) if starts else (name, "")
+        if piece and piece not in self.slices(records):
+            raise HarnessError(unknown("slice", piece, self.slices(records)))
+        base, _, part = whole.partition("/")
+        return base, part, piece
+
+    def _measure(self, records: Records, name: str, pairing: str | None) -> _Measured | None:
+        base, part, piece = self._split(records, name)
+        seen, parts = self._replicates(records, base, piece, pairing, keep=True)
+        return (parts[part], effective_clusters(seen.cluster)) if part in parts else None
+
+    def _replicates(
+        self, records: Records, name: str, piece: str, pairing: str | None, keep: bool = False
+    ) -> tuple[Records, dict[str, Array]]:
+        """The records that the metric saw, and its parts."""
+        metric = self.metric(name)
+        pairing = (pairing or next(iter(metric.pairings))) if metric.pairings else None
+        if known := self._kept.get(key := (records, _joined(name, piece), pairing)):
             return known
-        resamples = self.resamples if effective_dialogues(records.cluster) else 0
-        weights = _weights(records.cluster_count, resamples, series.seed)
+        seen = records.within(self.slices(records)[piece]) if piece else records
+        if pairing and applies(metric, seen):
+            seen = metric.pairings[pairing](seen)
+        found = seen, self._compute(metric, seen, name) if applies(metric, seen) else {}
+        # Keeping every metric's replicates would take gigabytes. These are the ones that tables ask for again.
+        if keep or name in (records.task.metrics[0], records.task.rank_metric):
+            self._kept[key] = found
+        return found
+
+    def _compute(self, metric: AnyMetric, records: Records, name: str) -> dict[str, Array]:
+        resamples = self.resamples if effective_clusters(records.cluster) else 0
         try:
-            parts = self.metric(name).replicates(records, weights)
+            parts = metric.replicates(records, _weights(records.cluster_count, resamples, records.seed))
         except Exception as error:
-            raise HarnessError(f"the metric '{name}' failed on {series.task.name}: {describe(error)}") from error
-        parts = {"" if part == name else part: values for part, values in parts.items()}
-        if key:
-            self._kept[series, key] = parts
-        return parts
-
-    def _row(self, series: Series, metric: str, pairing: str | None, estimate: Estimate, n: int) -> dict[str, Any]:
-        sheet = series.sheet
-        return {
-            "task": series.task.name,
-            "model": sheet.model,
-            "judge": sheet.judge,
-            "condition": series.condition,
-            "metric": metric,
-            **({"pairing": pairing} if pairing else {}),
-            "value": estimate.value,
-            "ci_low": estimate.low,
-            "ci_high": estimate.high,
-            "n": n,
-            "coverage": series.coverage,
-            "hindsight": series.marked("hindsight"),
-            "control": series.marked("control"),
-            "gold_history": sheet.gold_history,
-            "self_judged": sheet.self_judged,
-        }
+            hint = " Some records have `failed` set: the model gave no answer there." * bool(records.failed.any())
+            raise HarnessError(
+                f"the metric '{name}' failed on {records.task.title}: {describe(error)}.{hint}"
+            ) from error
+        return {"" if part == name else part: values for part, values in parts.items()}
 
 
-def in_common(one: Series, other: Series) -> tuple[Records, Records]:
-    """Each one's records for the samples that both scored."""
-    first, second = one.records, other.records
-    return first.where(np.isin(first.sample, second.sample)), second.where(np.isin(second.sample, first.sample))
+def in_common(one: Records, other: Records) -> tuple[Records, Records]:
+    """Each one's records for the samples, and where both have them the repeats, that count for both."""
+    first, second = (each.row if one.series.repeats == other.series.repeats else each.sample for each in (one, other))
+    return one.where(np.isin(first, second)), other.where(np.isin(second, first))
 
 
-def _applies(metric: AnyMetric, records: Records) -> bool:
-    has = {
-        "labels": bool((records.gold >= 0).all() and (records.predicted >= 0).all()),
-        "valence": all(label in records.task.valence for label in records.labels),
-        "ratings": records.ratings is not None and records.gold_ratings is not None,
-        "context": records.context_ratings is not None,
+def _joined(*names: str) -> str:
+    return "/".join(filter(None, names))
+
+
+def _row(records: Records, metric: str, pairing: str | None, estimate: Estimate, n: int) -> dict[str, Any]:
+    series = records.series
+    return {
+        "task": records.task.title,
+        "model": series.model,
+        "judge": series.judge,
+        "condition": records.condition,
+        "metric": metric,
+        **({"pairing": pairing} if pairing else {}),
+        "value": estimate.value,
+        "ci_low": estimate.low,
+        "ci_high": estimate.high,
+        "n": n,
+        "coverage": records.coverage,
+        "failure_rate": records.failure_rate,
+        **({} if records.scores is None else {"choice_probability": records.choice_probability}),
+        "hindsight": records.marked("hindsight"),
+        "control": records.marked("control"),
+        "gold_history": series.gold_history,
+        "self_judged": series.self_judged,
     }
-    return all(has[need] for need in metric.needs)
 
 
-def _combine(series: Sequence[Series], found: Sequence[tuple[Array, float] | None]) -> tuple[Array, float] | None:
+def _combine(among: Sequence[Records], found: Sequence[_Measured | None]) -> _Measured | None:
     by_task = defaultdict(list)
-    for each, measured in zip(series, found, strict=True):
+    for each, measured in zip(among, found, strict=True):
         if measured is None:
             return None
         by_task[each.task.id].append(measured)
     if not by_task:
         return None
-    # One part with too few dialogues has no resamples, and then neither has the whole.
+    # One part with too few clusters has no resamples, and then neither has the whole.
     length = min(len(replicates) for group in by_task.values() for replicates, _ in group)
     means = [np.mean([replicates[:length] for replicates, _ in group], axis=0) for group in by_task.values()]
-    return np.mean(means, axis=0), min(dialogues for group in by_task.values() for _, dialogues in group)
+    return np.mean(means, axis=0), min(clusters for group in by_task.values() for _, clusters in group)

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
-from harness.present import notes
-from harness.present.tables import Table
 from harness.scoring.comparison import Comparison, between_conditions
 from harness.scoring.groups import Group, deciding
-from harness.scoring.records import PAIRINGS
+from harness.scoring.records import Records
 from harness.scoring.scorer import Scorer
-from harness.scoring.series import Series
-from harness.scoring.statistics import ALPHA, effective_dialogues, holm
+from harness.scoring.statistics import ALPHA, holm
+
+_OUTCOMES = {None: "untested", -1: "contradicted", 0: "not shown", 1: "supported"}
+"""By the sign of a hypothesis's tests. The first that any of them has decides."""
 
 
 @dataclass(frozen=True)
@@ -39,32 +40,29 @@ class _AgainstChance:
 
 def verdicts(scorer: Scorer, groups: Sequence[Group]) -> list[Verdict]:
     """Per task and model, with Holm's correction over that pair's tests."""
-    chosen: dict[tuple[str, str], list[Series]] = {}
+    chosen: dict[tuple[str, str], list[Records]] = {}
     for group in groups:
         for model in group.models:
             for task in group.tasks:
-                series = [each for each in group.entrants[model] if each.task is task]
-                chosen[task.id, model] = max(chosen.get((task.id, model), []), series, key=len)
-    return [verdict for series in chosen.values() for verdict in _verdicts(scorer, series)]
+                records = [each for each in group.entrants[model] if each.task is task]
+                chosen[task.id, model] = max(chosen.get((task.id, model), []), records, key=len)
+    return [verdict for records in chosen.values() for verdict in _verdicts(scorer, records)]
 
 
-def _verdicts(scorer: Scorer, series: Sequence[Series]) -> list[Verdict]:
-    task, present = series[0].task, {each.condition for each in series}
+def _verdicts(scorer: Scorer, records: Sequence[Records]) -> list[Verdict]:
+    task, present = records[0].task, {each.condition for each in records}
     tests: list[tuple[str, Comparison | _AgainstChance]] = []
     for name, each in task.hypotheses.items():
-        if each["above"] == "chance" and each["condition"] in present:
-            tests.append((name, _against_chance(scorer, deciding(series, [each["condition"]]), each)))
-        elif present >= {each["condition"], *each["above"]}:
+        condition, metric, pairing = each["condition"], each["metric"], each["pairing"]
+        if each["above"] == "chance" and condition in present:
+            tests.append((name, _against_chance(scorer, deciding(records, [condition]), metric, pairing)))
+        elif present >= {condition, *each["above"]}:
             tests += [
-                (
-                    name,
-                    between_conditions(scorer, "", series, [each["condition"], other], each["metric"], each["pairing"]),
-                )
+                (name, between_conditions(scorer, "", records, [condition, other], metric, pairing))
                 for other in each["above"]
             ]
-    raw = [test.p for _, test in tests]
     findings: dict[str, list[tuple[int | None, str]]] = {}
-    for (name, test), p in zip(tests, holm(raw), strict=True):
+    for (name, test), p in zip(tests, holm([test.p for _, test in tests]), strict=True):
         if isinstance(test, Comparison):
             test.p_holm = p
             sign, text = test.sign * (-1 if scorer.metric(test.metric).higher_is_better is False else 1), test.verdict()
@@ -73,58 +71,23 @@ def _verdicts(scorer: Scorer, series: Sequence[Series]) -> list[Verdict]:
         findings.setdefault(name, []).append((None, text) if p is None else (sign, f"{text} (Holm p = {p:.2g})"))
     found = []
     for name, results in findings.items():
-        signs = {sign for sign, _ in results}
-        outcome = (
-            "untested"
-            if None in signs
-            else "contradicted"
-            if -1 in signs
-            else "not shown"
-            if 0 in signs
-            else "supported"
-        )
-        evidence = ". ".join(text for _, text in results)
-        found.append(
-            Verdict(
-                task.name,
-                series[0].sheet.model,
-                name,
-                task.hypotheses[name]["claim"],
-                outcome,
-                evidence,
-                "†" in evidence,
-            )
-        )
+        outcome = next(outcome for sign, outcome in _OUTCOMES.items() if sign in dict(results))
+        claim, evidence = task.hypotheses[name]["claim"], ". ".join(text for _, text in results)
+        found.append(Verdict(task.title, records[0].series.model, name, claim, outcome, evidence, "†" in evidence))
     return found
 
 
-def _against_chance(scorer: Scorer, series: Sequence[Series], hypothesis: dict[str, Any]) -> _AgainstChance:
-    metric, pairing = hypothesis["metric"], hypothesis["pairing"] or PAIRINGS[0]
-    rows = [
-        row
-        for each in series
-        for row in scorer.rows(each, metric)
-        if "chance" in row and row.get("pairing", pairing) == pairing
-    ]
-    if len(rows) < len(series):
+def chance_rows(scorer: Scorer, records: Sequence[Records], metric: str, pairing: str | None) -> list[dict[str, Any]]:
+    """The metric's overall row for each, where it has a chance level."""
+    pairing = pairing or next(iter(scorer.metric(metric).pairings), None)
+    rows = (row for each in records for row in scorer.rows(each, metric))
+    return [row for row in rows if "chance" in row and row["metric"] == metric and row.get("pairing") == pairing]
+
+
+def _against_chance(scorer: Scorer, records: Sequence[Records], metric: str, pairing: str | None) -> _AgainstChance:
+    if len(rows := chance_rows(scorer, records, metric, pairing)) < len(records):
         return _AgainstChance(None, f"{metric} has no chance level here")
-    value, chance = (sum(row[key] for row in rows) / len(rows) for key in ("value", "chance"))
-    text = f"{notes.condition_name(series[0])} has {metric} {value:.3f}, where shuffled labels give {chance:.3f}"
-    enough = all(effective_dialogues(each.records.cluster) for each in series)
-    return _AgainstChance(max(row["p"] for row in rows) if enough else None, text)
-
-
-def verdict_tables(found: Sequence[Verdict]) -> list[Table]:
-    grouped: dict[tuple[str, str], list[Verdict]] = {}
-    for each in found:
-        grouped.setdefault((each.model, each.task), []).append(each)
-    return [
-        Table(
-            f"Hypotheses: {model} on {task}",
-            notes=[
-                *(f"{each.hypothesis}, {each.claim}: {each.headline.upper()}. {each.evidence}." for each in group),
-                *notes.legend("†" * any(each.hindsight for each in group)),
-            ],
-        )
-        for (model, task), group in grouped.items()
-    ]
+    value, chance = (fmean(row[key] for row in rows) for key in ("value", "chance"))
+    p_values = [row["p"] for row in rows]
+    text = f"{records[0].shown_as} has {metric} {value:.3f}, where chance is {chance:.3f}"
+    return _AgainstChance(None if None in p_values else max(p_values), text)

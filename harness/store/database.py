@@ -1,55 +1,32 @@
-"""The SQLite file under the output path: every call as it finishes, and what each run made of them."""
+"""The SQLite file under the output path: every raw reply as it arrives, and which answers each belongs to."""
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock
+from typing import Any, Self
 
 from harness.base.errors import HarnessError
-from harness.model import Messages, Reply, Usage
+from harness.model import Messages, Reply
+from harness.store.connection import connect
+from harness.store.runs import Link, Series
+from harness.store.schema import REPLY, decode, encode, to_json
 
 FILE_NAME = "store.sqlite"
 DEFAULT_FOLDER = Path("results/runs")
-FORMAT = 1
-_SCHEMA = f"""
-PRAGMA journal_mode = WAL;
-BEGIN;
-CREATE TABLE calls (key TEXT PRIMARY KEY, status TEXT NOT NULL, reply TEXT NOT NULL, messages TEXT NOT NULL);
-CREATE TABLE documents (
-    kind TEXT NOT NULL, id TEXT NOT NULL, progress INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (kind, id)
-);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
-_DEFAULTS = {field.name: field.default for field in fields(Reply)}
+THINKER = "thinker"
+"""The kind of document that says of a model that it begins its replies in reasoning, with no mark to show it."""
 
 
 class Store:
     """Several processes may share one. With no path it lives in memory."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, writing: bool = False) -> None:
         self.path = path
         with self._explaining():
-            self._db = sqlite3.connect(path or ":memory:", timeout=120, isolation_level=None, check_same_thread=False)
-            if path is None:
-                self._db.executescript(_SCHEMA)
-            elif self._format() == 0:
-                with FileLock(path.with_suffix(".lock")):
-                    if self._format() == 0:
-                        self._db.executescript(_SCHEMA)
-            if (found := self._format()) != FORMAT:
-                raise HarnessError(
-                    f"{path} is in format {found}, and this version reads {FORMAT}; upgrade affect-harness"
-                )
-            # With a write-ahead log this loses nothing when the process is killed, and waits for no disk flush.
-            self._db.execute("PRAGMA synchronous = NORMAL")
-            self._db.execute("PRAGMA cache_size = -16000")  # KiB; keys are random, so the whole index is in use
-            self._db.execute("PRAGMA wal_autocheckpoint = 8000")
+            self._db = connect(path, writing)
 
     @classmethod
     def create(cls, folder: Path) -> "Store":
@@ -57,66 +34,110 @@ class Store:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise HarnessError(f"the output path {folder} cannot be made a folder: {error.strerror}") from None
-        return cls(folder / FILE_NAME)
+        return cls((folder / FILE_NAME).resolve(), writing=True)
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         self._db.close()
 
     @contextmanager
     def together(self, writing: bool = False) -> Iterator[None]:
         """Take the file's lock once for many statements. What was written stands, however the block ends."""
-        self._run("BEGIN IMMEDIATE" if writing else "BEGIN")
+        if self._db.in_transaction:
+            yield
+            return
+        self.run("BEGIN IMMEDIATE" if writing else "BEGIN")
         try:
             yield
         finally:
             if self._db.in_transaction:
-                self._run("COMMIT")
+                self.run("COMMIT")
+
+    def find(self, key: str) -> tuple[int, Reply] | None:
+        """The call's number and reply, unless there is none or it is to be made again."""
+        rows = self.run(f"SELECT id, {REPLY} FROM calls WHERE key = ? AND NOT again", key).fetchall()
+        return (rows[0][0], decode(rows[0][1:])) if rows else None
 
     def reply(self, key: str) -> Reply | None:
-        """The stored answer, unless there is none or it was an error."""
-        rows = self._run("SELECT reply FROM calls WHERE key = ? AND status != 'error'", key).fetchall()
-        return _decode(rows[0][0]) if rows else None
+        return found[1] if (found := self.find(key)) else None
 
-    def call(self, key: str) -> tuple[Messages, Reply] | None:
-        rows = self._run("SELECT messages, reply FROM calls WHERE key = ?", key).fetchall()
-        return (json.loads(rows[0][0]), _decode(rows[0][1])) if rows else None
-
-    def add(self, key: str, messages: Messages, reply: Reply) -> Reply:
-        """Return the reply that now stands: another process may have answered first."""
-        values = {name: value for name, default in _DEFAULTS.items() if (value := getattr(reply, name)) != default}
-        if usage := reply.usage:
-            values["usage"] = [usage.input_tokens, usage.output_tokens, usage.cached_tokens]
-        written = self._run(
-            "INSERT INTO calls VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET status = excluded.status, "
-            "reply = excluded.reply, messages = excluded.messages WHERE status = 'error'",
-            key, reply.status, json.dumps(values, default=str), json.dumps(messages),
-        )  # fmt: skip
-        return reply if written.rowcount else self.reply(key) or reply
+    def add(self, key: str, messages: Messages, reply: Reply) -> tuple[int, Reply]:
+        """Return the call that now stands: another process may have answered first. Call it within `together`."""
+        rows = self.run("SELECT id, again FROM calls WHERE key = ?", key).fetchall()
+        number, again = rows[0] if rows else (None, True)
+        if not again and (found := self.find(key)):
+            return found
+        values = number, key, reply.status == "error", *encode(reply)
+        number = self.run("INSERT OR REPLACE INTO calls VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", *values).lastrowid or 0
+        self.run("INSERT OR REPLACE INTO prompts VALUES (?, ?)", number, to_json(messages))
+        return number, reply
 
     def mark_as_errors(self, keys: Sequence[str]) -> None:
         """The next run makes these calls again."""
         for key in keys:
-            self._run("UPDATE calls SET status = 'error' WHERE key = ?", key)
+            self.run("UPDATE calls SET status = 'error', again = 1 WHERE key = ?", key)
 
-    def put(self, kind: str, name: str, body: Any, progress: int = 0) -> None:
-        """Store a JSON document, unless one that got further is there already."""
-        self._run(
-            "INSERT INTO documents VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET progress = excluded.progress, "
-            "body = excluded.body WHERE excluded.progress >= progress",
-            kind, name, progress, json.dumps(body, default=str),
-        )  # fmt: skip
+    def number(self, series: Iterable[Series]) -> None:
+        """Give each its place here."""
+        with self.together(writing=True):
+            for each in series:
+                self.run("INSERT OR IGNORE INTO series VALUES (NULL, ?, NULL)", each.id)
+                (each.number,) = self.run("SELECT number FROM series WHERE id = ?", each.id).fetchall()[0]
+                each.store = self.path
+
+    def begin(self, series: Iterable[Series]) -> None:
+        """Record them, with no links yet."""
+        for each in series:
+            self.run("UPDATE series SET body = ? WHERE number = ?", to_json(each.to_json()), each.number)
+            self.run("DELETE FROM links WHERE series = ?", each.number)
+
+    def link(self, links: Iterable[Link]) -> None:
+        with self._explaining():
+            self._db.executemany("INSERT OR REPLACE INTO links VALUES (?,?,?,?,?,?,?,?)", links)
+
+    def series(self) -> list[Series]:
+        rows = self.run("SELECT number, body FROM series WHERE body IS NOT NULL ORDER BY number").fetchall()
+        return [Series(**json.loads(body), store=self.path, number=number) for number, body in rows]
+
+    def progress(self) -> dict[int, float]:
+        """How many answers each series has that no later run would ask for again."""
+        return dict(
+            self.run(
+                "SELECT series, round(total(1.0 / parts), 3) FROM links WHERE parts AND (call IS NULL OR call NOT IN "
+                "(SELECT id FROM calls WHERE status = 'error')) GROUP BY series"
+            ).fetchall()
+        )
+
+    def linked(self, series: int) -> list[tuple[str, int, str, int, str | None, Reply | None]]:
+        """Each link's sample, repeat, part, parts and given answer, with its reply. Equal replies are one object."""
+        once = lru_cache(maxsize=1024)(decode)
+        columns = f"sample, repeat, part, parts, given, {REPLY}"
+        query = f"SELECT {columns} FROM links LEFT JOIN calls ON id = call WHERE series = ?"
+        return [row[:5] + (row[5] and once(row[5:]),) for row in self.run(query, series).fetchall()]  # noqa: RUF005
+
+    def prompts(self, series: int) -> dict[tuple[str, int, str], tuple[str, Messages]]:
+        """Who was asked, and what, by sample, repeat and part."""
+        query = "SELECT sample, repeat, part, party, messages FROM links JOIN prompts USING (call) WHERE series = ?"
+        return {row[:3]: (row[3], json.loads(row[4])) for row in self.run(query, series).fetchall()}
+
+    def put(self, kind: str, name: str, body: Any) -> None:
+        """Store a JSON document."""
+        with self.together(writing=True):  # in place, so that documents keep their order
+            if not self.run(
+                "UPDATE documents SET body = ? WHERE kind = ? AND id = ?", text := to_json(body), kind, name
+            ).rowcount:
+                self.run("INSERT INTO documents VALUES (?, ?, ?)", kind, name, text)
 
     def documents(self, kind: str) -> Iterator[tuple[str, Any]]:
-        for name, body in self._run("SELECT id, body FROM documents WHERE kind = ? ORDER BY rowid", kind).fetchall():
+        for name, body in self.run("SELECT id, body FROM documents WHERE kind = ? ORDER BY rowid", kind).fetchall():
             yield name, json.loads(body)
 
     def remove(self, kind: str, name: str) -> None:
-        self._run("DELETE FROM documents WHERE kind = ? AND id = ?", kind, name)
+        self.run("DELETE FROM documents WHERE kind = ? AND id = ?", kind, name)
 
-    def _format(self) -> int:
-        return int(self._db.execute("PRAGMA user_version").fetchall()[0][0])
-
-    def _run(self, statement: str, *values: object) -> sqlite3.Cursor:
+    def run(self, statement: str, *values: object) -> sqlite3.Cursor:
         try:
             return self._db.execute(statement, values)
         except sqlite3.Error:
@@ -129,10 +150,3 @@ class Store:
             yield
         except sqlite3.Error as error:
             raise HarnessError(f"{self.path}: the store cannot be used ({error})") from None
-
-
-def _decode(text: str) -> Reply:
-    values = json.loads(text)
-    if "usage" in values:
-        values["usage"] = Usage(*values["usage"])
-    return Reply(**values)

@@ -1,7 +1,8 @@
 """Finds task files and resolves their includes, variants, groups and tags. Imports nothing heavy, for `ls`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,21 @@ class Catalog:
             for tag in _as_list(document.values.get("tag")):
                 found.setdefault(tag, []).append(name)
         return found
+
+    def groups_of(self, task: str) -> dict[str, dict[str, Any]]:
+        """The groups that hold the task, each with its tasks and the metric that it declares."""
+        found = {}
+        for name, document in self.groups.items():
+            with suppress(HarnessError):  # a broken group matters only to whoever names it
+                if task in (members := self._expand(name, ())):
+                    found[name] = {"tasks": members, "metric": document.values.get("rank_metric")}
+        return found
+
+    def add(self, values: Mapping[str, Any]) -> None:
+        """A task that is given from Python."""
+        path = Path("task").resolve()
+        self._resolved[path] = self._included(Document(path, dict(values)), ())
+        self._add(path)
 
     def select(self, names: Iterable[str]) -> dict[str, bool]:
         """The tasks that the names, groups, tags and paths stand for, and whether each was named outright."""
@@ -99,6 +115,8 @@ class Catalog:
             base = Document(path)
             for defaults in self._defaults:
                 base = _merge(base, self._resolve(defaults, ()))
+            if "doc_to_text" in values:
+                base.values["samples"] = "rows"
             task = _merge(base, document)
             self._claim(self.tasks, str(values["task"]), task)
             variants = values.get("variants")
@@ -109,7 +127,7 @@ class Catalog:
                 places = {keys[2:]: place for keys, place in document.places.items() if keys[:2] == prefix}
                 variant = _merge(task, Document(path, {**changes, "task": name, "variants": None}, places))
                 self.tasks.setdefault(name, variant)
-        elif {"corpus", "stages"} & values.keys() and not path.name.startswith("_"):
+        elif {"corpus", "stages", "doc_to_text"} & values.keys() and not path.name.startswith("_"):
             raise document.error((), "'task' is required (or start the file's name with _ if it is only included)")
 
     def _claim(self, names: dict[str, Document], name: str, document: Document) -> None:
@@ -119,14 +137,16 @@ class Catalog:
 
     def _resolve(self, path: Path, chain: tuple[Path, ...]) -> Document:
         if path not in self._resolved:
-            document, base = read_yaml(path), Document(path)
-            for name in _as_list(document.values.get("include")):
-                found = self._find(name, document)
-                if found in (*chain, path):
-                    raise document.error(("include",), f"including {name} leads back to this file")
-                base = _merge(base, self._resolve(found, (*chain, path)))
-            self._resolved[path] = _merge(base, document) if "include" in document.values else document
+            self._resolved[path] = self._included(read_yaml(path), chain)
         return self._resolved[path]
+
+    def _included(self, document: Document, chain: tuple[Path, ...]) -> Document:
+        base, chain = Document(document.path), (*chain, document.path)
+        for name in _as_list(document.values.get("include")):
+            if (found := self._find(name, document)) in chain:
+                raise document.error(("include",), f"including {name} leads back to this file")
+            base = _merge(base, self._resolve(found, chain))
+        return _merge(base, document) if "include" in document.values else document
 
     def _find(self, name: str, document: Document) -> Path:
         """Beside the including file, or else any known task file of that name."""
@@ -162,5 +182,7 @@ def _merge_values(base: Any, over: Any, nulls_remove: bool, top: bool = True) ->
     """Within a variant, a null is kept: it removes its key only when the variant is applied."""
     if not (isinstance(base, dict) and isinstance(over, dict)):
         return over
+    if "temperature" in over:  # or an inherited `do_sample: false` would cancel it
+        base = {key: value for key, value in base.items() if key != "do_sample"}
     merged = base | {key: _merge_values(base.get(key), value, nulls_remove, top=False) for key, value in over.items()}
     return {key: value for key, value in merged.items() if value is not None or not (nulls_remove or top)}

@@ -1,14 +1,22 @@
-"""A task with its corpus loaded: the labels, the samples in their seeded order, and their donors."""
+"""A task with its corpus loaded: the labels, the samples in their seeded order, their donors and their examples."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import islice
+from typing import Any
 
-from harness.base.errors import HarnessError, listed, unknown
+from harness.base.errors import HarnessError
 from harness.base.hashing import seeded
-from harness.sample import Corpus, Sample
+from harness.output import Answer, Output, Terms
+from harness.sample import Corpus, Dialogue, Sample, Turn
+from harness.tasks import samples
+from harness.tasks.labels import Labels
+from harness.tasks.stages import Stage
 from harness.tasks.task import Task
 
+MAX_SLICES = 200
 _CALIBRATION_SAMPLES = 32
 _seed = lru_cache(maxsize=1024)(seeded)
 
@@ -17,66 +25,100 @@ class Dataset:
     def __init__(self, task: Task, corpus: Corpus, limit: int | None, seed: int) -> None:
         self.task, self.corpus, self.seed = task, corpus, seed
         config = task.config
-        given = config.labels or (sorted({*config.gold_map.values()}) if config.gold_map else corpus.labels)
-        meanings = given if isinstance(given, dict) else dict.fromkeys(given, "")
-        self.labels = {self._spelt(label): meaning for label, meaning in meanings.items()}
-        self.valence = {**corpus.valence, **{self._spelt(label): value for label, value in config.valence.items()}}
-        self._check_labels()
-        for metric in config.metric_list:
-            if "valence" in getattr(task.registry.get("metric", metric), "needs", ()):
-                self._require_valence(metric)
-        try:
-            selected: list[Sample] = list(task.selector(corpus, **task.selector_keywords))
-        except HarnessError as error:
-            raise task.document.error(("samples",), f"{config.corpus}: {error}") from None
-        skipped = {self._spelt(label) for label in config.skip_labels}
-        if config.gold_map:
-            skipped |= set(corpus.labels) - config.gold_map.keys()
-        self.dropped = Counter(label for sample in selected if (label := sample.turn.label) in skipped)
-        self.all_samples = [sample for sample in selected if sample.turn.label not in skipped]
+        selected = samples.select(task, corpus)
+        self._labels = Labels(task, corpus, selected)
+        self.labels, self.valence, self.fold = self._labels.meanings, self._labels.valence, self._labels.fold
+        self.outputs = {name: self.told(stage.output, stage) for name, stage in task.stages.items()}
+        self.dropped = Counter(str(sample.gold) for sample in selected if self._labels.skips(sample.gold))
+        pool = self._kept(samples.select(task, corpus, config.fewshot_split)) if config.fewshot_split else []
+        apart = {sample.id for sample in pool}
+        self.all_samples = [sample for sample in self._kept(selected) if sample.id not in apart]
         if not self.all_samples:
-            raise task.document.error(
-                ("samples",), f"the selector '{config.samples}' finds no samples in {config.corpus}"
-            )
-        order = {dialogue.id: (seeded(seed, dialogue.id), dialogue.id) for dialogue in corpus.dialogues}
-        self.samples = sorted(self.all_samples, key=lambda sample: (order[sample.dialogue.id], sample.index))[:limit]
+            problem = f"the selector '{config.samples}' finds no samples in {config.corpus}"
+            raise task.document.error(("samples",), problem)
+        self._pool = pool if config.fewshot_split else self.all_samples
+        self._check([*self.all_samples, *pool])
+        self.samples = self._in_order(self.all_samples, seed)[:limit]
 
-    def fold(self, label: str | None) -> str | None:
-        """A gold label in the task's terms."""
-        gold_map = self.task.config.gold_map
-        return gold_map.get(label) if gold_map and label else label
+    def told(self, output: Output, stage: Stage | None = None) -> Output:
+        """A copy of the output type that knows the task's terms, and the stage's if one is given."""
+        config = self.task.config
+        marks = (stage.judged, bool(stage.judges), bool(stage.config.input)) if stage else ()
+        terms = Terms(self.labels, config.ratings, config.scale, config.label_map, *marks)
+        return type(output)(output.name, output.options, terms)
+
+    @cached_property
+    def scoring(self) -> Stage:
+        """The stage in whose terms baselines answer."""
+        return self.task.judging or next(stage for stage in self.task.stages.values() if stage.scored)
+
+    def gold(self, sample: Sample) -> Answer:
+        return self.outputs[self.scoring.name].gold(sample)
 
     def cluster(self, sample: Sample) -> str:
-        return self.corpus.clusters[sample.dialogue.id]
+        return sample.cluster
+
+    @cached_property
+    def folded_corpus(self) -> Corpus:
+        """The corpus with its labels in the task's terms, for a judge that learns from it."""
+        if not self.task.config.gold_map:
+            return self.corpus
+        dialogues = [
+            replace(each, turns=[replace(turn, label=self.fold(turn.label)) for turn in each.turns])
+            for each in self.corpus.dialogues
+        ]
+        return replace(self.corpus, dialogues=dialogues, labels=list(self.labels))
 
     @cached_property
     def calibration_samples(self) -> list[Sample]:
         """A fixed set, whatever the limit and seed, so that no label depends on what else is in the run."""
+        judging = self.task.judging
+        if self.task.has_rows or not judging or judging.procedure:
+            return []
+        if [each.choices for each in self.outputs[judging.name].questions(self.samples[0])] != [tuple(self.labels)]:
+            return []
         return sorted(self.all_samples, key=lambda sample: seeded("calibration", sample.id))[:_CALIBRATION_SAMPLES]
+
+    @cached_property
+    def check_samples(self) -> list[Sample]:
+        """The texts of `judge_check` whose label, or one of its other names, the task has."""
+        task, found = self.task, []
+        # A made-up turn has none of the columns that a judge's template may read.
+        check = task.config.judge_check if task.judging and not task.has_rows and not task.judge_reads_columns else None
+        for number, row in enumerate(task.table("judge_check", check.file if check else None, "text", "label")):
+            names = (self._labels.spelt(name) for name in row["label"].split("|"))
+            if label := next((name for name in names if name in self.labels), None):
+                dialogue = Dialogue(f"check/{number}", [Turn("A", "Hello."), Turn("B", row["text"])])
+                found.append(Sample(dialogue, 1, cluster=dialogue.id, gold=label))
+        return found if len({sample.gold for sample in found}) > 1 else []
 
     def call_seed(self, sample: Sample, repeat: int) -> int:
         """Conditions share a sample's seed: common random numbers make their paired differences less noisy."""
         return _seed(self.seed, sample.id, repeat)
 
     def donor(self, sample: Sample) -> Sample:
-        """A seeded sample of another dialogue, whatever the limit. One with the same speaker, if there is one."""
+        """A seeded sample of another cluster, whatever the limit. One with the same speaker, if there is one."""
         for pool in (self._by_speaker[sample.turn.speaker], self.all_samples):
             start = seeded(self.seed, "donor", sample.id)
             # A few fresh draws keep the choice uniform; the scan after them settles whether any donor exists.
             for draws in ((seeded(start, attempt) for attempt in range(8)), range(start, start + len(pool))):
                 for draw in draws:
-                    if self.cluster(other := pool[draw % len(pool)]) != self.cluster(sample):
+                    if (other := pool[draw % len(pool)]).cluster != sample.cluster:
                         return other
         raise HarnessError(f"{self.task.name}: a donor needs a second dialogue with samples, unlike the first")
 
-    def _require_valence(self, metric: str) -> None:
-        if missing := [label for label in self.labels if label not in self.valence]:
-            example = ", ".join(f"{label}: 0" for label in missing[:3])
-            raise self.task.document.error(
-                ("valence",),
-                f"the metric {metric} needs a valence for {listed(missing, 20)}. "
-                f"Give each -1, 0 or 1, as in `valence: {{{example}}}`",
-            )
+    def examples(self, sample: Sample) -> list[Sample]:
+        """The first of one seeded list that lie outside the sample's cluster, so that most prompts share them."""
+        wanted = self.task.config.num_fewshot
+        found = list(islice((each for each in self._examples if each.cluster != sample.cluster), wanted))
+        if len(found) < wanted:
+            problem = f"{wanted} examples are asked for, but other clusters have only {len(found)}"
+            raise self.task.document.error(("num_fewshot",), problem)
+        return found
+
+    @cached_property
+    def _examples(self) -> list[Sample]:
+        return sorted(self._pool, key=lambda sample: (seeded(self.seed, "example", sample.id), sample.id))
 
     @cached_property
     def _by_speaker(self) -> dict[str, list[Sample]]:
@@ -85,30 +127,44 @@ class Dataset:
             pools[sample.turn.speaker].append(sample)
         return pools
 
-    def _spelt(self, label: str) -> str:
-        """The corpus's own spelling of a label, whatever the letter case in the task file."""
-        return next((each for each in self.corpus.labels if each.lower() == label.strip().lower()), label.strip())
-
-    def _check_labels(self) -> None:
-        config, error = self.task.config, self.task.document.error
-        known = {*self.labels, *self.corpus.labels}
-        named: Iterable[tuple[str, Iterable[str]]] = (("skip_labels", config.skip_labels), ("valence", config.valence))
-        for key, labels in named:
-            for label in labels:
-                # A valence may be given for a label that this particular file happens not to use.
-                if self._spelt(label) not in known and (key != "valence" or known - self.valence.keys()):
-                    raise error((key, label), unknown("label", label, known))
-        for label in self.corpus.labels:
-            if (folded := self.fold(label)) and folded not in self.labels and (places := self._places(label)):
-                problem = unknown("label", folded, self.labels)
-                raise error(("labels",), f"{config.corpus}, {listed(places)}: {problem}")
-        if not self.labels and any(stage.output == "label" for stage in self.task.stages.values()):
-            raise error(("corpus",), f"{config.corpus} has no emotion labels, which this task needs")
-
-    def _places(self, label: str) -> Sequence[str]:
+    @staticmethod
+    def _in_order(found: Sequence[Sample], seed: int) -> list[Sample]:
+        """Whole dialogues, or whole clusters of rows, in a seeded order."""
+        units = [sample.dialogue.id or sample.cluster for sample in found]
+        order = {unit: (seeded(seed, unit), unit) for unit in set(units)}
         return [
-            str((turn.meta or {}).get("place") or f"dialogue {dialogue.id} turn {dialogue.turn_id(index)}")
-            for dialogue in self.corpus.dialogues
-            for index, turn in enumerate(dialogue.turns)
-            if turn.label == label
+            sample
+            for _, sample in sorted(zip(units, found, strict=True), key=lambda pair: (order[pair[0]], pair[1].index))
         ]
+
+    def _kept(self, selected: Iterable[Sample]) -> list[Sample]:
+        """Those that the task does not skip, with their labels in its terms."""
+        kept = [sample for sample in selected if not self._labels.skips(sample.gold)]
+        turns, fold = {(sample.dialogue.id, sample.index) for sample in kept}, self.fold
+
+        def preceding(sample: Sample) -> Any:
+            is_sample = (sample.dialogue.id, sample.index - 1) in turns
+            return fold(sample.dialogue.turns[sample.index - 1].label) if is_sample else None
+
+        return [
+            replace(each, gold=fold(each.gold), previous=fold(each.previous_label), preceding=preceding(each))
+            for each in kept
+        ]
+
+    def _check(self, found: Sequence[Sample]) -> None:
+        task, config = self.task, self.task.config
+        for name, stage in task.stages.items():
+            has_gold = (
+                task.target and (stage.scored or stage.judges) and not (stage.procedure and not stage.config.output)
+            )
+            for sample in found if task.target or task.choices else found[:1]:
+                try:
+                    self.outputs[name].questions(sample)
+                    if has_gold and self.outputs[name].gold(sample).value in (None, ""):
+                        raise ValueError("doc_to_target gives nothing here")
+                except (ValueError, TypeError) as error:
+                    place = f"{config.corpus}, {samples.place(sample)}" if task.target or task.choices else name
+                    raise task.document.error(("stages", name), f"{place}: {error}") from None
+        for name in config.slice_by:
+            if (count := len({value for sample in found for value in sample.groups(name)})) > MAX_SLICES:
+                raise task.document.error(("slice_by",), f"'{name}' has {count:,} values; the limit is {MAX_SLICES}")

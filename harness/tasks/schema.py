@@ -2,45 +2,63 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from harness.base.options import Options
 from harness.model import Settings
+
+MAX_LABELS = 1000
+ROWS = "rows"
+Names = Annotated[
+    list[str],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given, json_schema_input_type=list[str] | str),
+]
+
+
+class RowsKwargs(Options):
+    split: str | None = None
+    id: str | None = None
+    """The column that names a row. By default `id` where that is unique, and otherwise the row's number."""
+    where: dict[str, str | bool | list[str]] = {}
 
 
 class GenerationKwargs(Options):
     temperature: float | None = Field(default=None, ge=0, description="0 is greedy.")
     max_gen_toks: int | None = Field(default=None, gt=0, description="The most tokens in a reply.")
     top_p: float | None = Field(default=None, gt=0, le=1)
-    until: list[str] | str | None = Field(default=None, description="Stop strings. None is implied.")
+    until: list[str] | str | None = Field(default=None, description=r"Stop strings; \n is a new line. None is implied.")
     do_sample: bool | None = Field(default=None, description="False means temperature 0.")
 
     def over(self, base: Settings) -> Settings:
         """`base` with the keys given here."""
-        temperature = base.temperature if self.temperature is None else self.temperature
+        inherited = base.temperature or float(self.do_sample is True)
+        temperature = inherited if self.temperature is None else self.temperature
         until = base.until if self.until is None else [self.until] if isinstance(self.until, str) else self.until
         return Settings(
             0.0 if self.do_sample is False else temperature,
             self.max_gen_toks or base.max_gen_toks,
             self.top_p or base.top_p,
-            tuple(filter(None, until)),
+            tuple(stop.replace("\\n", "\n").replace("\\t", "\t") for stop in until if stop),
         )
 
 
 class StageConfig(Options):
-    template: str = Field(description="A Jinja file; its output is the user message.")
+    template: str | None = Field(None, description="A Jinja file; its output is the user message.")
     system: str | None = Field(None, description="A Jinja file for a system message.")
-    needs: list[str] = Field([], description="Stages whose texts the template reads, under their names.")
-    sees_target: bool = Field(False, description="Hand the template `target`, and mark what follows as hindsight.")
-    donor: bool = Field(False, description="Take `needs` from a seeded sample of another dialogue, as a control.")
+    needs: list[str] = Field([], description="Stages whose values the template reads, under their names.")
+    sees_target: bool = Field(False, description="Give the template gold, and mark what follows as hindsight.")
+    donor: bool = Field(False, description="Take `needs` from a seeded sample of another cluster, as a control.")
     origin: str | None = Field(None, alias="from", description="A model SPEC or a source, in the model's place.")
     judges: list[str] | Literal["all"] | None = Field(
         None, description="Makes this the judging stage. `all` is every text stage that no other stage needs."
     )
-    output: Literal["text", "label", "ratings"] | None = Field(
-        None, description="The default is label for the judging stage and text otherwise."
-    )
-    input: Literal["utterance"] | None = Field(None, description="Classify the sample's own text, given as `text`.")
+    output: str | None = Field(None, description="An output type; by default label for a judge, and otherwise text.")
+    output_kwargs: dict[str, Any] = {}
+    procedure: str | None = Field(None, description="A procedure plugin, which makes the stage's calls.")
+    procedure_kwargs: dict[str, Any] = {}
+    roles: dict[str, str] = Field({}, description="A model SPEC for each further role that the procedure asks.")
+    scored: bool | None = Field(None, description="Score its answers as they are. By default, if nothing reads them.")
+    input: str | None = Field(None, description="`utterance` or a column: the text to classify, given as `text`.")
     generation_kwargs: GenerationKwargs = GenerationKwargs()
 
 
@@ -50,6 +68,11 @@ class Hypothesis(Options):
     condition: str
     above: list[str] | Literal["chance"] = Field(description="The conditions that it should beat, or `chance`.")
     pairing: str | None = None
+
+
+class JudgeCheck(Options):
+    file: str = Field(description="A CSV of text and label. Of `joy|happiness`, the first that the task has counts.")
+    metric: str
 
 
 class Metadata(Options):
@@ -64,8 +87,18 @@ class TaskConfig(Options):
     tag: list[str] | str = Field([], description="Names under which --tasks also selects this task.")
     corpus: str = Field(description="A corpus plugin, or the path of a file relative to this one.")
     corpus_kwargs: dict[str, Any] = {}
-    samples: str = Field(description="The selector plugin that chooses which turns are samples.")
+    samples: str = Field(description="The selector plugin that chooses which turns are samples, or `rows`.")
     samples_kwargs: dict[str, Any] = {}
+    doc_to_text: str | None = Field(None, description="A column or Jinja text: the prompt of a stage named answer.")
+    doc_to_choice: str | list[str] | None = Field(None, description="A column, a Jinja expression or a list.")
+    doc_to_target: int | str | None = Field(None, description="A column or a Jinja expression that gives gold.")
+    output: str | None = Field(None, description="With doc_to_text, the output type of that stage.")
+    output_kwargs: dict[str, Any] = {}
+    reveals_target: Names = Field([], description="Further columns that only a stage with sees_target may read.")
+    cluster_by: Names = Field([], description="Samples that agree in these columns are resampled together.")
+    slice_by: Names = Field([], description="Columns by which every metric is also given.")
+    num_fewshot: int = Field(0, ge=0, le=100, description="Solved examples from other clusters, before each prompt.")
+    fewshot_split: str | None = Field(None, description="The split that examples come from. It is not scored.")
     labels: dict[str, str] | list[str] | None = Field(None, description="The labels, with their meanings.")
     valence: dict[str, Annotated[int, Field(ge=-1, le=1)]] = Field(
         {}, description="Adds to or changes the corpus's valences."
@@ -74,7 +107,7 @@ class TaskConfig(Options):
     skip_labels: list[str] = Field([], description="Samples with these gold labels are dropped.")
     label_map: dict[str, str] = Field({}, description="Folds an appraiser's emotions into this task's labels.")
     ratings: dict[str, str] = Field({}, description="Each dimension, with the statement that is rated.")
-    scale: list[int] = Field([1, 2, 3, 4, 5], min_length=2, description="The ratings that a language model may give.")
+    scale: list[int] = Field([1, 2, 3, 4, 5], min_length=2, description="The lowest and highest rating, or them all.")
     template_dir: str | None = Field(None, description="A folder of templates that override the shared ones.")
     vars: dict[str, Any] = Field({}, description="Further names for templates.")
     generation_kwargs: GenerationKwargs = GenerationKwargs()
@@ -84,11 +117,19 @@ class TaskConfig(Options):
     baselines: list[str] = []
     metric_list: list[str] = Field(min_length=1, description="The first is shown in every table.")
     judge_metrics: list[str] = Field([], description="For judges. The first measures agreement, and is 0 at chance.")
+    judge_check: JudgeCheck | None = Field(None, description="Labelled texts on which every judge is also scored.")
     rank_metric: str | None = Field(None, description="What the leaderboard ranks by; the first metric if unset.")
     hypotheses: dict[str, Hypothesis] = {}
     published: str | None = Field(None, description="A CSV of published figures, relative to this file.")
     variants: dict[str, dict[str, Any] | None] = Field({}, description="Each makes a task TASK_NAME with these keys.")
     metadata: Metadata = Metadata()
+
+    @field_validator("scale")
+    @classmethod
+    def _two_ends_are_a_range(cls, scale: list[int]) -> list[int]:
+        if len(scale) == 2 and not 0 < scale[1] - scale[0] <= MAX_LABELS:
+            raise ValueError(f"give the lowest rating and then the highest, at most {MAX_LABELS:,} apart")
+        return list(range(scale[0], scale[1] + 1)) if len(scale) == 2 else scale
 
     @field_validator("metric_list", mode="before", json_schema_input_type=list[str | dict[Literal["metric"], str]])
     @classmethod
@@ -102,13 +143,13 @@ class GroupConfig(Options):
     group: str = Field(pattern=r"^[\w.-]+$")
     description: str = ""
     task: list[str] = Field(min_length=1, description="Tasks, tags or other groups.")
+    rank_metric: str | None = Field(None, description="The metric averaged over its tasks; theirs, if they agree.")
 
 
 def json_schema() -> dict[str, Any]:
     """For editors. It describes one file, in which any key may be left to an include, or removed with null."""
     schema = TaskConfig.model_json_schema()
-    stage = schema["$defs"]["StageConfig"]
-    del schema["required"], stage["required"], schema["$defs"]["Hypothesis"]["required"]
+    del schema["required"], schema["$defs"]["Hypothesis"]["required"]
     keys = schema["properties"]
     keys["task"] = {"anyOf": [keys["task"], {"type": "array", "items": {"type": "string"}}]}
     keys["group"] = {"type": "string", "description": "Makes this file a group of the tasks listed under `task`."}

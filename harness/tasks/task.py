@@ -1,7 +1,7 @@
 """A checked task: its configuration, stages and templates. Building one reads no corpus and loads no model."""
 
 import csv
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from harness.base.errors import HarnessError, unknown
@@ -9,12 +9,16 @@ from harness.base.options import check, keywords_for
 from harness.base.spec import Spec
 from harness.base.yamlfile import Document
 from harness.data.loading import corpus_loader
-from harness.model import Messages
 from harness.plugin.registry import Registry
-from harness.sample import Sample
-from harness.tasks.prompts import History, Line, Templates
-from harness.tasks.schema import GenerationKwargs, TaskConfig
-from harness.tasks.stages import RESERVED, Stage, build_stages
+from harness.procedure import JUDGE, MODEL
+from harness.tasks import shorthand
+from harness.tasks.expressions import Expression, FieldPath
+from harness.tasks.prompts import Templates
+from harness.tasks.references import check_references
+from harness.tasks.schema import ROWS, GenerationKwargs, RowsKwargs, TaskConfig
+from harness.tasks.stages import Stage, build_stages
+
+UTTERANCE = "utterance"
 
 
 class Task:
@@ -25,65 +29,77 @@ class Task:
         generation: GenerationKwargs | None = None,
         origins: Mapping[str, str] | None = None,
     ) -> None:
-        """`generation` and `origins` are the run's overrides of `generation_kwargs` and of stages' `from`."""
-        self.document, self.registry = document, registry
+        """`generation` and `origins` are the run's overrides of `generation_kwargs`, and of `from` and `roles`."""
+        self.document = document = shorthand.expanded(document)
+        self.registry, self.overrides = registry, generation or GenerationKwargs()
         self.config = config = check(TaskConfig, document.values, document.where)
-        self.name = config.task
-        self._latest: tuple[Sample | None, History] = None, History()
-        self.origins = {
-            name: origin for name, stage in config.stages.items() if (origin := (origins or {}).get(name, stage.origin))
+        self.name, self.has_rows = config.task, config.samples == ROWS
+        own = {name: stage.origin for name, stage in config.stages.items() if stage.origin}
+        own |= {role: spec for stage in config.stages.values() for role, spec in stage.roles.items()}
+        self.origins = own | dict(origins or {})
+        """Who stands in at a stage or plays a role: a model's SPEC, or a source."""
+        self.stages = build_stages(config, document, registry, self.overrides, self._origin_saw_target)
+        self.judging = next((stage for stage in self.stages.values() if stage.judges), None)
+        roles = {role for stage in self.stages.values() for role in stage.roles} - {MODEL, JUDGE}
+        self.open_to_others = roles | {
+            name for name, stage in self.stages.items() if not (stage.scored or stage.judges)
         }
-        self._check_plugins()
+        self.origins = {name: origin for name, origin in self.origins.items() if name in self.open_to_others}
+        self._check_origins(own)
+        check_references(config, document, registry, self.stages)
+        self.target, self.choices = self._expressions()
+        self.hidden = self._hidden()
+        """The fields that reveal gold."""
+        self.wanted: dict[str, tuple[str, list[str]]] = {}
+        """Each column that the task names, with its place and the other names that it might have meant."""
+        self.judge_reads_columns = False
+        self.templates = self._load_templates()
+        self._want_columns()
+
+        def samples_key(keys: tuple[str | int, ...]) -> str:
+            return document.where(("samples_kwargs", *keys))
+
+        self.rows = check(RowsKwargs, config.samples_kwargs if self.has_rows else {}, samples_key)
+        if not self.has_rows:
+            self.selector = registry.get("selector", config.samples)
+            self.selector_keywords = keywords_for(self.selector, config.samples_kwargs, samples_key)
+        self.columns = [*self.wanted, *self.rows.where, self.rows.id or "id", "split"] if self.has_rows else None
         self.load_corpus = corpus_loader(
             registry,
             config.corpus,
             config.corpus_kwargs,
             lambda keys: document.where(("corpus_kwargs", *keys) if keys else ("corpus",)),
             document.place(("corpus",))[0].parent,
+            self.columns,
         )
-        self.selector = registry.get("selector", config.samples)
-        self.selector_keywords = keywords_for(
-            self.selector, config.samples_kwargs, lambda keys: document.where(("samples_kwargs", *keys))
-        )
-        self.stages = build_stages(config, document, generation or GenerationKwargs(), self._origin_saw_target)
-        self.judging = next((stage for stage in self.stages.values() if stage.judges), None)
-        self.templates = self._load_templates()
-        self._check_references()
 
-    def history(self, sample: Sample) -> History:
-        """A sample's calls are laid out side by side, so the latest history is kept for the next."""
-        if self._latest[0] is not sample:
-            self._latest = sample, History([Line(turn.speaker, turn.text) for turn in sample.history])
-        return self._latest[1]
+    def check_columns(self, present: Collection[str]) -> None:
+        """Refuse a name that the corpus does not have."""
+        for name, (place, others) in self.wanted.items():
+            if name not in present:
+                hint = " Only a stage with `sees_target: true` is given it." if name in ("target", "gold") else ""
+                raise HarnessError(f"{place}: {unknown('name', name, [*present, *others])}{hint}")
 
-    def messages(
-        self, stage: Stage, sample: Sample, labels: Mapping[str, str], given: Mapping[str, str], dropped: int = 0
-    ) -> Messages:
-        """Render a prompt from the history less its `dropped` oldest turns. No gold label or later turn gets in."""
-        context = {
-            **self.config.vars,
-            "history": History(self.history(sample)[dropped:]) if dropped else self.history(sample),
-            "speaker": sample.turn.speaker,
-            "labels": labels,
-            "scale": self.config.scale,
-            **given,
-        }
-        if stage.config.sees_target:
-            context["target"] = sample.turn.text
-        if stage.config.input:
-            context["text"] = sample.turn.text
-        roles = (("system", stage.config.system), ("user", stage.config.template))
-        return [{"role": role, "content": self.templates.render(name, context)} for role, name in roles if name]
+    def table(self, key: str, name: str | None, *columns: str) -> list[dict[str, str]]:
+        """The rows of the CSV that a key names."""
+        if not name:
+            return []
+        path = self.document.place((key,))[0].parent / name
+        try:
+            with path.open(encoding="utf-8-sig", newline="") as stream:
+                rows = list(csv.DictReader(stream))
+        except (OSError, ValueError, csv.Error) as error:
+            raise self.document.error((key,), f"{path} cannot be read ({error})") from None
+        if any(row.get(column) is None for row in rows for column in columns):
+            raise self.document.error((key,), f"{path} must be a CSV with the columns {', '.join(columns)}")
+        return rows
 
     def published(self) -> list[dict[str, Any]]:
         """One row per published figure. `ours` marks those for this task, or else for its corpus."""
-        if not self.config.published:
-            return []
-        path = self.document.place(("published",))[0].parent / self.config.published
+        keys = ("task", "model", "judge", "metric")
+        rows = self.table("published", self.config.published, *keys)
+        ours = self.name if any(row["task"] == self.name for row in rows) else self.config.corpus
         try:
-            rows = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
-            ours = self.name if any(row["task"] == self.name for row in rows) else self.config.corpus
-            keys = ("task", "model", "judge", "metric")
             return [
                 {key: row[key] for key in keys}
                 | {"condition": name, "value": float(value), "ours": row["task"] == ours}
@@ -91,33 +107,41 @@ class Task:
                 for name, value in row.items()
                 if name not in keys and value
             ]
-        except (OSError, KeyError, ValueError, TypeError) as error:
-            problem = f"{path} must be a CSV of task, model, judge, metric and a column per condition ({error})"
-            raise self.document.error(("published",), problem) from None
+        except (ValueError, TypeError) as error:
+            raise self.document.error(("published",), f"each condition's column must hold numbers ({error})") from None
 
     def _origin_saw_target(self, stage: str) -> bool:
         origin = self.origins.get(stage, "")
         return origin in self.registry.entries("source") and self.registry.get("source", origin).sees_target
 
-    def _check_plugins(self) -> None:
-        config = self.config
-        for kind, key, names in (
-            ("selector", "samples", [config.samples]),
-            ("metric", "metric_list", config.metric_list),
-            ("metric", "judge_metrics", config.judge_metrics),
-            ("baseline", "baselines", config.baselines),
-        ):
-            for index, name in enumerate(names):
-                if name not in (entries := self.registry.entries(kind)):
-                    raise self.document.error((key, index), self.registry.unknown(kind, name, entries))
-                self.registry.get(kind, name)
-        known = [*self.registry.entries("source"), *self.registry.entries("model")]
-        for stage, origin in self.origins.items():
+    def _check_origins(self, own: Mapping[str, str]) -> None:
+        known = [name for kind in ("source", "model", "evaluator", "appraiser") for name in self.registry.entries(kind)]
+        for name, origin in self.origins.items():
             if (plugin := Spec.parse(origin).plugin) not in known:
-                problem = unknown("source or model", plugin, known)
-                if origin != config.stages[stage].origin:
-                    raise HarnessError(f"--stage_from: {problem}")
-                raise self.document.error(("stages", stage, "from"), problem)
+                place = self.document.where(("stages", name, "from")) if origin == own.get(name) else "--stage_from"
+                raise HarnessError(f"{place}: {unknown('source or model', plugin, known)}")
+
+    def _expressions(self) -> tuple[Expression | None, list[Expression | str] | Expression | None]:
+        target, choices = self.config.doc_to_target, self.config.doc_to_choice
+        place = self.document.where(("doc_to_choice",))
+        return (
+            None if target is None else Expression(target, self.document.where(("doc_to_target",))),
+            [Expression(each, place) if "{{" in each else each for each in choices]
+            if isinstance(choices, list)
+            else Expression(choices, place)
+            if choices
+            else None,
+        )
+
+    def _choice_paths(self) -> set[FieldPath]:
+        parts = self.choices if isinstance(self.choices, list) else [self.choices]
+        return {path for part in parts if isinstance(part, Expression) for path in part.paths}
+
+    def _hidden(self) -> set[FieldPath]:
+        """An expression such as `options[right]` reads the options too, and those are there to be shown."""
+        paths = set() if self.target is None else self.target.paths
+        shown = set() if self.target and self.target.is_field else self._choice_paths()
+        return (paths - shown) | {tuple(name.split(".")) for name in self.config.reveals_target}
 
     def _load_templates(self) -> Templates:
         config, places = self.config, self.document.places
@@ -128,24 +152,44 @@ class Task:
         if config.template_dir and not any((folder / config.template_dir).is_dir() for folder in folders):
             known = [path.name for folder in self.registry.template_folders for path in folder.glob("[!_.]*/")]
             raise self.document.error(("template_dir",), unknown("template folder", config.template_dir, known))
-        templates = Templates(folders, config.template_dir)
+        inline = shorthand.inline_template(config.doc_to_text or ""), self.document.where((shorthand.TEMPLATE,))
+        templates = Templates(folders, config.template_dir, {shorthand.TEMPLATE: inline} if config.doc_to_text else {})
         for name, stage in self.stages.items():
-            known = ["history", "speaker", "labels", "scale", *config.vars, *stage.config.needs]
-            known += ["target"] * stage.config.sees_target + ["text"] * stage.reads_text
-            known += ["statement"] * (stage.output == "ratings")
             for key in ("template", "system"):
                 if template := getattr(stage.config, key):
-                    templates.check(template, known, self.document.where(("stages", name, key)))
+                    self._want(stage, templates.check(template, self.document.where(("stages", name, key))))
+            for template in stage.procedure.templates if stage.procedure else ():
+                templates.check(template, self.document.where(("stages", name, "procedure")))
         return templates
 
-    def _check_references(self) -> None:
-        config, error = self.config, self.document.error
-        if taken := [name for name in config.vars if name in (*RESERVED, *config.stages)]:
-            raise error(("vars", taken[0]), f"templates already use the name '{taken[0]}'")
-        if config.rank_metric and (metric := config.rank_metric.partition("/")[0]) not in self.registry.entries(
-            "metric"
-        ):
-            raise error(("rank_metric",), unknown("metric", metric, self.registry.entries("metric")))
-        for name, stage in self.stages.items():
-            if stage.output == "ratings" and not config.ratings:
-                raise error(("stages", name, "output"), "a stage that outputs ratings needs the task's `ratings`")
+    def _want(self, stage: Stage, used: Mapping[str, str]) -> None:
+        known = ["labels", "scale", *self.config.vars, *stage.config.needs, *stage.output.names]
+        known += ["history", "speaker"] * (not self.has_rows) + ["choices"] * bool(self.choices)
+        known += ["target", "gold"] * stage.config.sees_target + ["text"] * stage.reads_text
+        for name, place in used.items():
+            secret = (name,) in self.hidden or (name == "target" and not self.has_rows)
+            if secret and name not in known and not stage.config.sees_target:
+                raise HarnessError(
+                    f"{place}: '{name}' reveals the target. Only a stage with `sees_target: true` may read it, "
+                    f"and all that follows is then marked as hindsight. (Used by the stage {stage.name}.)"
+                )
+            if name not in known:
+                self.wanted.setdefault(name, (place, known))
+                self.judge_reads_columns |= bool(stage.judges)
+
+    def _want_columns(self) -> None:
+        config = self.config
+        inputs = [each.config.input for each in self.stages.values() if each.config.input]
+        own = [] if self.has_rows else [UTTERANCE, "speaker", "split"]
+        for key, names in {
+            "doc_to_target": sorted(path[0] for path in self.target.paths) if self.target else [],
+            "doc_to_choice": sorted(path[0] for path in self._choice_paths()),
+            "reveals_target": [name.partition(".")[0] for name in config.reveals_target],
+            "cluster_by": config.cluster_by,
+            "slice_by": [name for name in config.slice_by if name != "gold"],
+            "stages": inputs,
+        }.items():
+            self.wanted |= {name: (self.document.where((key,)), own) for name in names if name not in own}
+        for stage in self.stages.values():
+            if (stage.config.input,) in self.hidden and not stage.config.sees_target:
+                raise self.document.error(("stages", stage.name, "input"), "this column reveals the target")

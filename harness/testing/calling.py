@@ -1,10 +1,15 @@
-"""Gets a model's answers with no store and no retries."""
+"""Gets a model's answers with no store and no retries, and holds a plugin to a rule."""
 
 from collections.abc import Awaitable, Sequence
 from typing import Any
 
 from harness.model import Again, LocalModel, Model, Reply, Request, TooLong
 from harness.run.loop import run_coroutine
+
+
+def require(holds: bool, rule: str) -> None:
+    if not holds:
+        raise AssertionError(rule)
 
 
 def answers_of(model: Model | LocalModel, requests: Sequence[Request]) -> dict[str, Any]:

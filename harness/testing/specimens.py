@@ -1,10 +1,16 @@
 """The texts, corpus and records that plugins are checked on."""
 
+from typing import Any
+
 import numpy as np
 
-from harness.sample import Corpus, Dialogue, Turn
+from harness.output import Answer
+from harness.plugin.registry import Registry
+from harness.sample import Corpus, Dialogue, Sample, Turn
+from harness.scoring.columns import task_records
 from harness.scoring.records import Records
-from harness.store.sheets import SampleRow, TaskSheet
+from harness.scoring.table import AnswerTable
+from harness.store.runs import Series, TaskRun
 
 TEXTS = ("We won!", "I am not sure what to say about {{ that }}, or about the rest of it.", "Où est\n\nla gare ? 🙂")
 LABELS = ("up", "flat", "down")
@@ -22,31 +28,38 @@ def invented_corpus() -> Corpus:
     return Corpus(dialogues, labels)
 
 
-def random_records() -> Records:
-    size, chance = 120, np.random.default_rng(0)
-    names = [str(number) for number in range(size)]
-    task = TaskSheet(
-        id="", protocol="", name="check", labels=list(LABELS), valence=dict(zip(LABELS, (1, 0, -1), strict=True)),
-        dimensions=["one", "two"], conditions={}, repeats=1, scored=names,
-        samples=dict.fromkeys(names, SampleRow("0", 0, "0", None, None, None, None)),
-        dialogues={"0": [("A", TEXTS[0])]},
-        metrics=[], judge_metrics=[], rank_metric="", hypotheses={}, published=[], notes=[], provenance={},
-    )  # fmt: skip
-    gold, predicted, previous, adjacent = chance.integers(len(LABELS), size=(4, size))
-    ratings, gold_ratings, context = chance.uniform(1, 5, (3, size, 2))
-    texts, samples = chance.choice(np.array(TEXTS, dtype=object), size), np.arange(size)
-    return Records(
-        task,
-        LABELS,
-        12,
-        samples,
-        samples % 12,
-        gold,
-        predicted,
-        previous,
-        adjacent,
-        texts,
-        ratings,
-        gold_ratings,
-        context,
-    )
+def random_records(registry: Registry, numbers: bool = False) -> Records:
+    """With labels, ratings and scores; or with plain numbers as gold and as answers."""
+    chance, table = np.random.default_rng(0), np.array(LABELS)
+
+    def value() -> Any:
+        return chance.random() if numbers else str(chance.choice(table))
+
+    def rated() -> list[float] | None:
+        return None if numbers else chance.uniform(1, 5, 2).tolist()
+
+    dialogue = Dialogue("0", [Turn("A", TEXTS[0])])
+    samples = {
+        str(at): Sample(
+            dialogue, 0, str(at), f"{at % 12:02}", gold=value(), ratings=rated(), previous=earlier, preceding=earlier
+        )
+        for at, earlier in enumerate(chance.choice(table, 120).tolist())
+    }
+    valence = dict(zip(LABELS, (1, 0, -1), strict=True))
+    task = TaskRun("", "check", {}, samples, list(samples), {}, [], "", list(LABELS), valence, ["one", "two"])
+    answers = AnswerTable(registry, [task], [])
+    texts = {(name, 0): Answer("ok", TEXTS[int(name) % 3]) for name in samples}
+    answers.add(Series("", "model", "", "", "reply"), texts)
+    for role in ("model", "context"):
+        rows = {
+            name: Answer("ok", value(), None, rated(), np.log(chance.dirichlet([1, 1, 1])).tolist()) for name in texts
+        }
+        labelled = {name: each._replace(label=None if numbers else each.value) for name, each in rows.items()}
+        answers.add(Series("", role, "", "", "verdict", "reply"), labelled)
+    return next(task_records(answers, task))
+
+
+def specimen_rows() -> list[Sample]:
+    """One for each form that gold commonly has."""
+    golds = (LABELS[0], 1, 0.25, list(LABELS[:2]), {"one": 1, "two": 5})
+    return [Sample(id=str(at), fields={"text": TEXTS[0]}, choices=LABELS, gold=gold) for at, gold in enumerate(golds)]

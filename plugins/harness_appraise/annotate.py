@@ -1,34 +1,30 @@
 """Appraises every turn of a corpus. It runs as a task, so any appraiser serves and every answer is stored."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from harness import (
+    Answer,
     Corpus,
     Dialogue,
     Files,
     HarnessError,
-    Registry,
     Sample,
     Turn,
     cache_folder,
-    parse_nested,
+    load_corpus,
+    run_task,
     say,
     seeded,
     unknown,
 )
-from harness.data.loading import check_corpus, corpus_loader
-from harness.evaluation import run_tasks
-from harness.present.notes import losses
-from harness.run.config import read_config
-from harness.store.sheets import Outcome
-from harness.tasks.catalog import Catalog
 from harness_corpora.crowd_envent import LABELS
 
-_NAME = "annotate"
+_TASK = {"task": "annotate", "include": "crowd_envent.yaml", "samples_kwargs": {"labelled": False}, "baselines": []}
 
 
 @dataclass(frozen=True)
@@ -37,17 +33,29 @@ class Annotations:
     appraiser: str
     corpus: Corpus
     dimensions: Sequence[str]
-    outcomes: Mapping[str, Outcome]
+    outcomes: Mapping[str, Answer]
     """By sample id."""
+    cut: Collection[str] = ()
+    """The ids of the texts that were longer than the appraiser reads."""
 
-    def of(self, dialogue: Dialogue, index: int) -> Outcome:
+    def of(self, dialogue: Dialogue, index: int) -> Answer:
         return self.outcomes[Sample(dialogue, index).id]
+
+    def ratings(self, dialogue: Dialogue, index: int) -> Sequence[float | None] | None:
+        """Only where all were given."""
+        answer = self.of(dialogue, index)
+        return answer.ratings if answer.status == "ok" else None
 
     def rows(self) -> list[dict[str, Any]]:
         """One per turn. An empty text has the status `empty` and no values; an over-long one is marked `cut`."""
         return [
             {"dialogue_id": dialogue.id, "turn_id": dialogue.turn_id(index), "speaker": turn.speaker, "text": turn.text}
-            | {"gold": turn.label, "status": outcome.status, "cut": outcome.cut, "emotion": outcome.label}
+            | {
+                "gold": turn.label,
+                "status": _status(outcome),
+                "cut": Sample(dialogue, index).id in self.cut,
+                "emotion": outcome.label,
+            }
             | dict(zip_longest(self.dimensions, outcome.ratings or ()))
             for dialogue in self.corpus.dialogues
             for index, turn in enumerate(dialogue.turns)
@@ -67,36 +75,31 @@ def annotate(
     include_path: Sequence[Path] = (),
 ) -> Annotations:
     """`source` is a corpus's name, a file's path, or a list of texts."""
-    registry = Registry(include_path).warn()
     if isinstance(source, str):
         name = " ".join(filter(None, (Path(source).name, split, corpus_args)))
-        corpus = corpus_loader(registry, source, parse_nested(corpus_args), source)(Files(data_dir))
+        corpus = load_corpus(source, corpus_args, Files(data_dir), include_path)
     else:
-        name, corpus = (
-            "texts",
-            Corpus([Dialogue(str(number), [Turn("A", text)]) for number, text in enumerate(source)], []),
-        )
-        check_corpus(name, corpus)
+        name, corpus = "texts", Corpus([Dialogue(str(at), [Turn("A", text)]) for at, text in enumerate(source)])
     corpus = replace(corpus, dialogues=_chosen(corpus.dialogues, split, limit))
     unlabelled = [
         replace(each, turns=[Turn(turn.speaker, turn.text, id=turn.id) for turn in each.turns])
         for each in corpus.dialogues
     ]
-    registry.add("corpus", _NAME, lambda _: Corpus(unlabelled, LABELS))
-    catalog = Catalog(registry)
-    base = catalog.tasks["crowd_envent"]
-    changes = {"task": _NAME, "corpus": _NAME, "samples_kwargs": {"labelled": False}, "baselines": []}
-    catalog.tasks[_NAME] = replace(base, values=base.values | changes)
-    settings = {"model": model, "tasks": _NAME, "device": device, "output_path": cache_folder() / "annotations"}
-    results = run_tasks(read_config(None, settings), registry, catalog, keep_sheets=False)
+    settings = {"device": device, "include_path": list(include_path), "output_path": cache_folder() / "annotations"}
+    results = run_task(model, _TASK, Corpus(unlabelled, LABELS), **settings)
     if results.problems:
         raise HarnessError("; ".join(results.problems))
-    (sheet,) = results.sheets
-    for note in losses([sheet]):
-        say(note)
-    return Annotations(
-        name, sheet.model, corpus, results.tasks[0].dimensions, {each.sample: each for each in sheet.outcomes}
-    )
+    (series,) = results.table.series
+    answers = {name: answer for (name, _), answer in results.table.rows(series).items()}
+    cut = {name for name, _ in results.table.cut(series)}
+    counts = Counter(map(_status, answers.values())) + Counter(cut=len(cut))
+    if unusual := [f"{count:,} {what}" for what, count in counts.items() if what != "ok"]:
+        say(f"{series.model}: {', '.join(unusual)} (of {len(answers):,}).")
+    return Annotations(name, series.model, corpus, results.tasks[0].dimensions, answers, cut)
+
+
+def _status(answer: Answer) -> str:
+    return "empty" if answer.status == "blank" else answer.status
 
 
 def _chosen(dialogues: Sequence[Dialogue], split: str | None, limit: int | None) -> list[Dialogue]:

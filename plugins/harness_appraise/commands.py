@@ -83,8 +83,7 @@ def annotate(
 @_annotating
 def flow(source: str, output_path: Path | None, figures: str, **settings: Any) -> None:
     """Analyse how appraisals move through a corpus's dialogues."""
-    from harness import say, write_report
-    from harness.store.database import DEFAULT_FOLDER
+    from harness import DEFAULT_FOLDER, say, write_report
     from harness_appraise.annotate import annotate
     from harness_appraise.flow_report import publish
 

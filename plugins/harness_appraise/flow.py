@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from harness import Array, Dialogue, Estimate
-from harness.scoring.statistics import effective_dialogues, resample_weights
+from harness import Array, Dialogue, Estimate, cluster_means
 from harness_appraise.annotate import Annotations
 
 ALL = "all"
 _NEUTRAL = ("neutral", "no-emotion")
 _LAST_TURN = 12
-_RESAMPLES = 2000
 Key = tuple[Any, ...]
 Observation = tuple[Key, str, Any]
 """A group, the cluster that it came from, and its values."""
@@ -102,15 +100,15 @@ def _labelled(annotations: Annotations) -> Iterator[Observation]:
     for dialogue in annotations.corpus.dialogues:
         for index, turn in enumerate(dialogue.turns):
             gold = turn.label or (dialogue.label if turn.speaker == dialogue.turns[0].speaker else None)
-            if gold and (outcome := annotations.of(dialogue, index)).ratings:
-                yield (gold,), annotations.corpus.clusters[dialogue.id], outcome
+            if gold and annotations.ratings(dialogue, index):
+                yield (gold,), annotations.corpus.clusters[dialogue.id], annotations.of(dialogue, index)
 
 
 def _exchanges(annotations: Annotations) -> Iterator[_Exchange]:
     for dialogue in annotations.corpus.dialogues:
         emotions = [ALL, *filter(None, [conversation_emotion(dialogue)])]
         for index in range(1, len(dialogue.turns)):
-            before, after = (annotations.of(dialogue, at).ratings for at in (index - 1, index))
+            before, after = (annotations.ratings(dialogue, at) for at in (index - 1, index))
             if before and after and dialogue.turns[index].speaker != dialogue.turns[index - 1].speaker:
                 cluster = annotations.corpus.clusters[dialogue.id]
                 yield _Exchange(dialogue, index, cluster, emotions, np.array(before), np.array(after))
@@ -140,11 +138,5 @@ def _means(keys: Sequence[str], measures: Sequence[str], observations: Iterable[
     groups = {}
     for key in sorted(grouped):
         names, values = zip(*grouped[key], strict=True)
-        distinct, clusters = np.unique(names, return_inverse=True)
-        sums = np.zeros((len(distinct), 1 + len(measures)))
-        np.add.at(sums, clusters, np.column_stack([np.ones(len(names)), values]))
-        dialogues = effective_dialogues(clusters)
-        totals = resample_weights(len(distinct), _RESAMPLES if dialogues else 0, 0) @ sums
-        replicates = (totals[:, 1:] / totals[:, :1]).T
-        groups[key] = {name: Estimate.of(each, dialogues) for name, each in zip(measures, replicates, strict=True)}
+        groups[key] = dict(zip(measures, cluster_means(names, values), strict=True))
     return Means(keys, groups, {key: len(found) for key, found in grouped.items()})

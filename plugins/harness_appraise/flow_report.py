@@ -9,7 +9,6 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from harness import Estimate, HarnessError, Picture, Section, Table, drawing, write_rows
-from harness.present.report.figures import Drawn
 from harness_appraise.annotate import Annotations
 from harness_appraise.flow import ALL, Key, Means, analyse
 
@@ -60,17 +59,19 @@ def _tables(found: Mapping[str, Means]) -> Iterator[Table]:
             yield Table(title, [*means.keys, *measures, "n"], rows, text_columns=len(means.keys))
 
 
-def _figures(found: Mapping[str, Means], dimensions: Sequence[str]) -> Iterator[Drawn]:
+def _figures(found: Mapping[str, Means], dimensions: Sequence[str]) -> Iterator[drawing.Drawn]:
     if profiles := found.get("profiles"):
         order = _by_pleasantness(profiles)
-        yield Drawn(
+        yield drawing.Drawn(
             "profiles",
             "Mean appraisal by gold emotion, from least to most pleasant.",
             _grid(profiles, order, dimensions, 3),
         )
         if shares := found.get("cooccurrence"):
             figure = _grid(shares, order, list(shares.groups[order[0]]), None)
-            yield Drawn("cooccurrence", "Share of each predicted emotion (columns) for each gold label (rows).", figure)
+            yield drawing.Drawn(
+                "cooccurrence", "Share of each predicted emotion (columns) for each gold label (rows).", figure
+            )
     if (gradients := found.get("gradients")) and len({key[2] for key in gradients.groups}) > 1:
         counts: Counter[str] = Counter()
         for (emotion, *_), size in gradients.sizes.items():
@@ -93,7 +94,7 @@ def _figures(found: Mapping[str, Means], dimensions: Sequence[str]) -> Iterator[
                 }
                 for emotion in emotions
             }
-            yield Drawn(
+            yield drawing.Drawn(
                 name,
                 f"Gradient ({formula}) by turn, role and the conversation's emotion, with 95% intervals.",
                 _lines(lines),
@@ -103,14 +104,14 @@ def _figures(found: Mapping[str, Means], dimensions: Sequence[str]) -> Iterator[
             each: {"distance": {key[1]: group["distance"] for key, group in distances.items() if key[0] == each}}
             for each in emotions
         }
-        yield Drawn(
+        yield drawing.Drawn(
             "distances",
             "Root mean square distance between a turn's appraisals and the other party's before it.",
             _lines(lines),
         )
     if levels := found.get("levels"):
         figure = _grid(levels, list(levels.groups), [f"cubed/{name}" for name in dimensions], 0)
-        yield Drawn("levels", "Response³ - post³ by empathy mechanism and level.", figure)
+        yield drawing.Drawn("levels", "Response³ - post³ by empathy mechanism and level.", figure)
 
 
 def _grid(means: Means, keys: Sequence[Key], measures: Sequence[str], centre: float | None) -> Figure:

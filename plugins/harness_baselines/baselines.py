@@ -23,7 +23,7 @@ def _commonest(labels: Iterable[str | None] | Counter[str | None], salt: str = "
 
 
 def _gold(dataset: Dataset, sample: Sample) -> str | None:
-    return dataset.fold(sample.turn.label)
+    return dataset.gold(sample).label
 
 
 def majority(dataset: Dataset) -> list[Prediction]:
@@ -38,7 +38,7 @@ def random(dataset: Dataset) -> list[Prediction]:
 
 @uses_gold_history
 def previous(dataset: Dataset) -> list[Prediction]:
-    return [Prediction(dataset.fold(sample.previous_label)) for sample in dataset.samples]
+    return [Prediction(sample.previous) for sample in dataset.samples]
 
 
 @uses_gold_history
@@ -56,16 +56,16 @@ def transition_table(dataset: Dataset) -> list[Prediction]:
     tables: dict[tuple[int, str | None], Counter[str | None]] = defaultdict(Counter)
 
     def fold(sample: Sample) -> int:
-        return seeded(dataset.cluster(sample)) % 5
+        return seeded(sample.cluster) % 5
 
     for sample in dataset.all_samples:
-        start, end = sample.previous_label, _gold(dataset, sample)
+        start, end = sample.previous, _gold(dataset, sample)
         for other in set(range(5)) - {fold(sample)}:
             tables[other, start][end] += 1
             tables[other, ""][end] += 1
     best = {key: _commonest(counts) for key, counts in tables.items()}
     return [
-        Prediction(best.get((fold(sample), sample.previous_label)) or best.get((fold(sample), "")))
+        Prediction(best.get((fold(sample), sample.previous)) or best.get((fold(sample), "")))
         for sample in dataset.samples
     ]
 
@@ -78,7 +78,7 @@ def _mean_ratings(dataset: Dataset, rows: Iterable[Iterable[float]]) -> list[flo
 def train_mean(dataset: Dataset) -> list[Prediction]:
     turns = [turn for dialogue in dataset.corpus.dialogues if dialogue.split == "train" for turn in dialogue.turns]
     ratings = _mean_ratings(dataset, (turn.ratings for turn in turns if turn.ratings))
-    return [Prediction(_commonest(turn.label for turn in turns), ratings)] * len(dataset.samples)
+    return [Prediction(_commonest(dataset.fold(turn.label) for turn in turns), ratings)] * len(dataset.samples)
 
 
 def readers(dataset: Dataset) -> list[Prediction]:
@@ -87,7 +87,7 @@ def readers(dataset: Dataset) -> list[Prediction]:
         if not isinstance(votes, list) or not votes:
             return Prediction()
         labels, ratings = zip(*votes, strict=True)
-        return Prediction(_commonest(labels, sample.id), _mean_ratings(dataset, ratings))
+        return Prediction(_commonest(map(dataset.fold, labels), sample.id), _mean_ratings(dataset, ratings))
 
     return [pooled(sample) for sample in dataset.samples]
 

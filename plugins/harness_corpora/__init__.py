@@ -24,5 +24,8 @@ def register(registry: Registry) -> None:
     for ending in ("csv", "tsv", "txt", "jsonl", "json", "parquet", "xlsx"):
         registry.add("corpus", f"*.{ending}", "harness_corpora.own:load_file", "Your own file, by its path")
     registry.add(
+        "selector", "utterances", "harness_corpora.selectors:utterances", "Every turn, or a split's or a speaker's"
+    )
+    registry.add(
         "source", "gpt4o_expectations", "harness_corpora.released:EXPECTATIONS", "Q1 as released by Wang et al. (2026)"
     )

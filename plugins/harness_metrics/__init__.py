@@ -4,7 +4,8 @@ from harness import Registry, hookimpl
 
 _METRICS = {
     "labels": {
-        "accuracy": "Share of labels that equal gold",
+        "accuracy": "Share of answers that equal gold",
+        "balanced_accuracy": "Mean recall over the labels that occur in gold",
         "macro_f1": "Mean F1 over the labels that occur in gold or are predicted",
         "macro_precision": "Mean precision over the same labels",
         "macro_recall": "Mean recall over the same labels",
@@ -14,15 +15,8 @@ _METRICS = {
         "kappa": "Cohen's kappa against gold",
         "confusion": "Share of samples with each gold and predicted label",
     },
-    "transitions": {
-        "direction_kappa": "Cohen's kappa over up, stable and down, with its chance level and permutation p",
-        "direction_recall": "Recall of each direction",
-        "inertia_bias": "Predicted minus true share of stable valence",
-        "positivity_bias": "Predicted minus true share of rises",
-        "negativity_bias": "Predicted minus true share of falls",
-        "accuracy_by_transition": "Accuracy for each kind of change in the speaker's emotion",
-        "transition_matrix": "Share of each true and each predicted move from label to label",
-    },
+    "ranks": {"auc": "Mean one-vs-rest area under the ROC curve, where a model scored each label"},
+    "values": {"mean": "Mean of answers that are numbers or grades, overall and per field"},
     "ratings": {
         "mse": "Mean squared error of the ratings, overall and per dimension",
         "mae": "Mean absolute error of the ratings",

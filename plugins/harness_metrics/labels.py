@@ -1,4 +1,8 @@
-"""Metrics of predicted labels against gold. They equal scikit-learn's, with zero where a ratio is undefined."""
+"""Metrics of predicted labels against gold. They equal scikit-learn's, with zero where a ratio is undefined.
+
+A failure to answer is a miss, and also counts as whichever wrong labels lower the score most. As a miss alone it
+would spare the model a false alarm, and so beat a wrong answer.
+"""
 
 from typing import Literal
 
@@ -6,51 +10,102 @@ import numpy as np
 
 from harness import Array, Metric, Records
 
+_MOST_CELLS = 2500  # of a label-by-label table; a larger one keeps only the cells that occur
 
-def kappa_of(hits: Array, gold: Array, predicted: Array) -> Array:
+
+def kappa_of(hits: Array, gold: Array, predicted: Array, failures: Array) -> Array:
     """Cohen's kappa from counts per class, along the last axis."""
     total = gold.sum(-1)
-    expected = (gold * predicted).sum(-1) / total
+    expected = ((gold * predicted).sum(-1) + failures * gold.max(-1)) / total
     return np.asarray((hits.sum(-1) - expected) / (total - expected))
 
 
 def _margins(records: Records) -> Array:
-    size = len(records.labels)
-    right = records.where(records.gold == records.predicted)
-    return np.hstack(
-        [right.tally(right.gold, size), records.tally(records.gold, size), records.tally(records.predicted, size)]
-    )
+    """Per label the hits, the gold count and the predicted count; then the failures."""
+    if isinstance(records.gold_value[0], list):
+        labels = records.task.labels
+        gold, given = (
+            np.array([[label in each for label in labels] for each in side])
+            for side in (records.gold_value, records.value)
+        )
+        return records.total(gold & given, gold, given, np.zeros(len(records)))
+    size, right = len(records.labels), records.where(records.gold == records.predicted)
+    counts = [right.tally(right.gold, size), records.tally(records.gold, size), records.tally(records.predicted, size)]
+    failures = np.zeros((records.cluster_count, 1)) if records.no_answer is None else counts[2][:, -1:]
+    return np.hstack([*(each[:, : records.no_answer] for each in counts), failures])
+
+
+def _split(sums: Array) -> tuple[Array, Array, Array, Array]:
+    hits, gold, predicted = np.split(sums[:, :-1], 3, axis=-1)
+    return hits, gold, predicted, sums[:, -1]
+
+
+def _most_harmful(worth: Array, divisor: Array, extra: Array) -> Array:
+    """The divisors with `extra` shared among them so that the sum of `worth / divisor` is least."""
+    roots, takes = np.sqrt(worth), worth > 0
+    while True:
+        level = (extra + (divisor * takes).sum(-1)) / (roots * takes).sum(-1)
+        raised = np.nan_to_num(roots * level[:, None])
+        if not (dropped := takes & (raised < divisor - 1e-9)).any():
+            return np.where(takes, raised, divisor)
+        takes &= ~dropped
 
 
 def _averaged(score: Literal["precision", "recall", "f1"], average: Literal["macro", "weighted"]) -> Metric:
     def value(sums: Array, records: Records) -> Array:
-        hits, gold, predicted = np.split(sums, 3, axis=-1)
+        hits, gold, predicted, failures = _split(sums)
         divisor = {"precision": predicted, "recall": gold, "f1": (gold + predicted) / 2}[score]
         weights = gold if average == "weighted" else (gold + predicted) > 0
-        return np.asarray((np.nan_to_num(hits / divisor) * weights).sum(-1) / weights.sum(-1))
+        total = weights.sum(-1)
+        if failures.any() and score != "recall":
+            divisor = _most_harmful(hits * weights, divisor, failures / (2 if score == "f1" else 1))
+        if failures.any() and average == "macro":  # a wrong answer may bring in a label that nothing else has
+            total = total + np.minimum(failures, (~weights[:, : len(records.task.labels)]).sum(-1))
+        return np.asarray((np.nan_to_num(hits / divisor) * weights).sum(-1) / total)
 
     return Metric(_margins, value)
 
 
-def shares(sums: Array, records: Records, prefix: str = "") -> dict[str, Array]:
-    """A flattened label-by-label table as parts named `row>column`."""
-    names = [f"{prefix}{one}>{other}" for one in records.labels for other in records.labels]
-    return dict(zip(names, sums.T / sums.sum(-1), strict=True))
+def _balanced_accuracy(sums: Array, _: Records) -> Array:
+    hits, gold, *_rest = _split(sums)
+    return np.asarray(np.nan_to_num(hits / gold).sum(-1) / (gold > 0).sum(-1))
+
+
+def _cells(records: Records, rows: Array, columns: Array) -> Array:
+    size = len(records.labels)
+    return np.arange(size * size) if size * size <= _MOST_CELLS else np.unique(rows * size + columns)
 
 
 def pair_counts(records: Records, rows: Array, columns: Array) -> Array:
-    size = len(records.labels)
-    return records.tally(rows * size + columns, size * size)
+    cells = _cells(records, rows, columns)
+    return records.tally(np.searchsorted(cells, rows * len(records.labels) + columns), len(cells))
+
+
+def shares(sums: Array, records: Records, rows: Array, columns: Array, prefix: str = "") -> dict[str, Array]:
+    """The sums of `pair_counts`, which begin `sums`, as parts named `row>column`."""
+    labels = records.labels
+    names = [
+        f"{prefix}{labels[cell // len(labels)]}>{labels[cell % len(labels)]}" for cell in _cells(records, rows, columns)
+    ]
+    return dict(zip(names, sums.T[: len(names)] / sums[:, : len(names)].sum(-1), strict=True))
 
 
 accuracy = Metric(
-    lambda records: records.tally(records.gold == records.predicted, 2), lambda sums, _: sums[:, 1] / sums.sum(-1)
+    lambda records: records.tally(records.gold == records.predicted, 2),
+    lambda sums, _: sums[:, 1] / sums.sum(-1),
+    needs=("gold",),
 )
+balanced_accuracy = Metric(_margins, _balanced_accuracy)
 macro_f1 = _averaged("f1", "macro")
 macro_precision = _averaged("precision", "macro")
 macro_recall = _averaged("recall", "macro")
 weighted_f1 = _averaged("f1", "weighted")
 weighted_precision = _averaged("precision", "weighted")
 weighted_recall = _averaged("recall", "weighted")
-kappa = Metric(_margins, lambda sums, _: kappa_of(*np.split(sums, 3, axis=-1)))
-confusion = Metric(lambda records: pair_counts(records, records.gold, records.predicted), shares, higher_is_better=None)
+kappa = Metric(_margins, lambda sums, _: kappa_of(*_split(sums)), needs=("labels", "one_label"))
+confusion = Metric(
+    lambda records: pair_counts(records, records.gold, records.predicted),
+    lambda sums, records: shares(sums, records, records.gold, records.predicted),
+    needs=("labels", "one_label"),
+    higher_is_better=None,
+)

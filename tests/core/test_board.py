@@ -1,6 +1,7 @@
 import csv
 import itertools
 import json
+from collections import Counter
 
 import pytest
 
@@ -8,10 +9,6 @@ import harness
 from harness import Registry
 from harness.present.published import contrast
 from harness.present.spending import usage_table
-from harness.scoring.comparison import compare
-from harness.scoring.groups import comparable_groups
-from harness.scoring.ranking import leaderboard
-from harness.scoring.verdicts import verdicts
 from harness.tasks.catalog import Catalog
 from harness.tasks.task import Task
 from helpers import ROOT, one
@@ -41,42 +38,44 @@ def stored(run, server):
 
 
 def named(board):
-    return {each.model.partition(",")[0].partition(":")[2]: each for each in board.standings}
+    return {each["model"].partition(",")[0].partition(":")[2]: each for each in board}
 
 
-def test_ranks_ties_and_what_is_left_unranked(stored):
-    (board,) = leaderboard(stored)
-    found = named(board)
-    assert [found[name].rank for name in ("good", "twin", "seer", "dull", "patchy", "majority")] == [
+def sizes(board):
+    """How many models each board has."""
+    return list(Counter(row["board"] for row in board if not row["model"].startswith("baseline")).values())
+
+
+def test_ranks_ties_and_what_is_left_unranked(stored, cli):
+    found = named(stored.leaderboard())
+    assert [found[name]["rank"] for name in ("good", "twin", "patchy", "seer", "dull", "majority")] == [
         1,
         1,
         3,
-        3,
-        None,
+        4,
+        4,
         None,
     ]
-    assert found["good"].tied_with == [found["twin"].model]
-    assert found["seer"].by_condition["q3†"] == 1 and found["seer"].score == found["dull"].score
-    assert "coverage" in found["patchy"].unranked
-    assert "near chance" in " ".join(board.remarks)
-    assert not any(each.rank for each in leaderboard(stored, conditions=["q3"])[0].standings)
+    assert found["twin"]["model"] in found["good"]["tied_with"] and "dull" not in found["good"]["tied_with"]
+    assert found["seer"]["q3_hindsight"] == 1 and found["seer"]["value"] == found["dull"]["value"]
+    assert (
+        found["patchy"]["failure_rate"]
+        == pytest.approx(1 - found["patchy"]["coverage"])
+        == 1 - found["patchy"]["accuracy"]
+    )
+    assert "near chance" in cli("leaderboard", "out").stdout
+    assert not any(each["rank"] for each in stored.leaderboard(condition="q3"))
 
 
 def test_comparisons_and_verdicts(stored):
-    (models,) = compare(stored, ["good", "dull"], metric="accuracy")
-    assert (
-        models.sign == 1
-        and models.difference.value == 1 - one(stored, model=models.second, condition="q2", metric="accuracy")["value"]
-    )
-    (conditions,) = compare(stored, ["seer"], ["q2", "q3"])
-    assert conditions.sign == -1 and conditions.hindsight
-    found = {
-        each.hypothesis: each
-        for each in verdicts(stored.scorer, comparable_groups(stored.series))
-        if "seer" in each.model
-    }
-    assert [found[name].outcome for name in ("H1", "H2", "H3")] == ["supported", "not shown", "not shown"]
-    assert found["H1"].headline == "supported, with hindsight"
+    (models,) = stored.compare("good", "dull", metric="accuracy")
+    assert "is above" in models["verdict"] and not models["hindsight"]
+    assert models["difference"] == 1 - one(stored, model=models["second"], condition="q2", metric="accuracy")["value"]
+    (conditions,) = stored.compare("seer", condition="q2,q3")
+    assert "is below" in conditions["verdict"] and conditions["hindsight"]
+    found = {each["hypothesis"]: each for each in stored.compare("seer")}
+    assert [found[name]["outcome"] for name in ("H1", "H2", "H3")] == ["supported", "not shown", "not shown"]
+    assert found["H1"]["hindsight"] and not found["H2"]["hindsight"]
 
 
 def test_every_format_works_from_the_store_alone(stored, cli, server):
@@ -102,7 +101,7 @@ def test_the_python_api_gives_the_commands_rows(stored, cli):
 
 def test_a_call_that_two_tasks_share_is_billed_once(run, server):
     results = run(server.spec(input_price=1e4, output_price=1e4), "demo,demo_blind")
-    (_, calls, *_, cost), _ = usage_table(results).rows
+    (_, calls, *_, cost), _ = usage_table(results.table).rows
     paid = {json.dumps(call["messages"]): call["cost"] for call in results.samples() if "judge" not in call}
     assert int(calls) == sum(asked.model == "m" for asked in server.asked) == len(paid)
     assert float(cost.lstrip("$")) == pytest.approx(sum(paid.values()), abs=0.01)
@@ -121,19 +120,20 @@ def test_other_judges_prompts_or_samples_never_share_a_ranking(run, server, writ
     run(server.spec("hotter"), "mine", limit=4, gen_kwargs="temperature=1")
     write("q2_baseline.j2", "{{ history }}")
     run(server.spec("edited"), "mine", limit=4)
-    assert [len(board.group.models) for board in leaderboard(harness.load("out"))] == [2, 1, 1, 1, 1]
+    assert sizes(harness.load("out").leaderboard()) == [2, 1, 1, 1, 1]
 
 
 def test_corpora_count_equally_and_the_control_is_not_ranked(run, write):
     write("few.csv", "\n".join((ROOT / "plugins/harness_corpora/demo.csv").read_text().splitlines()[:13]))
     write("few.yaml", "task: few\ninclude: demo.yaml\ncorpus: few.csv\nmetric_list: [accuracy]")
-    results = run(tasks="demo_blind,few_blind")
-    (board,) = leaderboard(results, "accuracy")
+    write("both.yaml", "group: both\ntask: [demo_blind, few_blind]")
+    results = run(tasks="both")
+    board = results.leaderboard(metric="accuracy")
     values = [
         row["value"] for row in results if row["metric"] == "accuracy" and row["condition"] in ("q2", "q3", "q4", "q5")
     ]
-    assert named(board)["m"].score.value == pytest.approx(sum(values) / 8)
-    assert board.conditions == ["q2", "q3", "q4", "q5"]
+    assert named(board)["m"]["value"] == pytest.approx(sum(values) / 8)
+    assert sizes(board) == [1] and board[0]["conditions"] == "q2 q3 q4 q5"
 
 
 def test_the_vote_ignores_judge_order_and_counts_ties(run, server, cli):

@@ -100,19 +100,26 @@ def test_the_trained_appraiser_annotates_texts_as_before(old, cli):
         assert {name: row[name] for name in expected} == pytest.approx(expected, abs=1e-3)
 
 
-def test_the_same_run_again_asks_only_what_ended_in_an_error_and_loses_nothing(old):
+def test_the_same_run_again_repeats_no_answered_call(old):
     def prompt(row):
         return [[each["role"], each["content"]] for each in row["messages"]]
 
     install_all()
     main_run()
-    errors = [prompt(row) for row in rows_where(old["samples"], status="error")]
-    assert errors and sorted(call["messages"] for call in rows_where(calls(), name="model")) == sorted(errors)
+    # Format 1 could not tell a hosted model's silence or refusal from its provider's failure.
+    doubtful = [prompt(row) for row in old["samples"] if row["status"] in ("error", "empty", "refused")]
+    assert doubtful and sorted(call["messages"] for call in rows_where(calls(), name="model")) == sorted(doubtful)
     judged = [prompt(row) for row in rows_where(old["samples"], judge="steady:judge")]
     assert judged and [call for call in rows_where(calls(), name="judge") if call["messages"] in judged] == []
+    # A local judge is asked anew, since its reply is now begun with a cue.
+    same = [row for row in old["samples"] if row["status"] != "error" and not row.get("judge", "").startswith("hf:")]
     stored = harness.load("out")
-    assert lost([row for row in old["samples"] if row["status"] != "error"], stored.samples()) == []
-    assert changed(clean_scores(old["rows"], old), values(stored)) == {}
+    assert lost(same, stored.samples()) == []
+    pinned = clean_scores([row for row in old["rows"] if not row["judge"].startswith(("hf:", "vote"))], old)
+    assert changed(pinned, values(stored)) == {}
+    Path("calls.log").unlink()
+    main_run()
+    assert len(calls()) == 1  # the error
 
 
 def test_a_hosted_model_has_no_call_left_to_pay_for(old):

@@ -140,11 +140,11 @@ def test_a_judges_failure_lowers_coverage_and_not_the_score(run, server):
     assert (row["value"], row["coverage"], row["n"]) == (1.0, 0.8, 8)
 
 
-def test_a_truncated_reply_is_neither_judged_nor_wrong(run, server):
+def test_a_truncated_reply_is_not_judged_and_counts_as_wrong(run, server):
     server.respond = lambda asked: Answer(None, cut=True) if "hoped for" in asked.prompt else usual(asked)
     results = run(limit=4)
     row = one(results, condition="q4", metric="accuracy")
-    assert (row["value"], row["coverage"]) == (None, 0)
+    assert (row["value"], row["coverage"], row["failure_rate"]) == (0, 0, 1)
     assert sum(asked.model == "judge" for asked in server.asked) == 4 * 3
     assert {call["status"] for call in results.samples() if call["stage"] == "q4"} == {"truncated"}
 

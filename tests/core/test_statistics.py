@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from harness import Registry
 from harness.scoring.statistics import holm
-from helpers import labels, one, results_of
+from helpers import gap, labels, one, results_of
 
 TRIALS = 400
 
@@ -26,9 +26,9 @@ def test_intervals_cover_about_95_percent_and_tests_err_about_5_percent(dialogue
         results = results_of(
             ["calm"] * len(clusters), *predictions, clusters=clusters, resamples=1000, registry=registry
         )
-        found = results.scorer.average(results.series[:1], "accuracy")
+        found = results.scores.scorer.average(results.scores.records[:1], "accuracy")
         covered += found.low <= 0.3 <= found.high
-        rejected += results.scorer.difference([tuple(results.series)], "accuracy").p < 0.05
+        rejected += gap(results).p < 0.05
     assert 0.92 <= covered / TRIALS <= 0.98
     assert 0.02 <= rejected / TRIALS <= 0.08
 
@@ -36,15 +36,15 @@ def test_intervals_cover_about_95_percent_and_tests_err_about_5_percent(dialogue
 def test_an_effect_of_the_detectable_size_is_found_about_four_times_in_five():
     chance, registry = np.random.default_rng(1), Registry()
 
-    def trial(gap):
-        predictions = [labels(chance.random(300) >= rate) for rate in (0.4 + gap, 0.4)]
+    def trial(size):
+        predictions = [labels(chance.random(300) >= rate) for rate in (0.4 + size, 0.4)]
         results = results_of(
             ["calm"] * 300, *predictions, clusters=np.arange(300) // 5, resamples=400, registry=registry
         )
-        return results.scorer.difference([tuple(results.series)], "accuracy")
+        return gap(results)
 
-    gap = np.mean([trial(0).detectable for _ in range(20)])
-    assert 0.7 <= np.mean([trial(gap).p < 0.05 for _ in range(200)]) <= 0.9
+    size = np.mean([trial(0).detectable for _ in range(20)])
+    assert 0.7 <= np.mean([trial(size).p < 0.05 for _ in range(200)]) <= 0.9
 
 
 def test_copying_each_turn_narrows_no_interval():
@@ -62,7 +62,7 @@ def test_too_few_dialogues_give_no_interval():
 
 def test_a_paired_test_uses_only_samples_that_both_scored():
     results = results_of(["calm"] * 40, ["calm"] * 20 + ["sad"] * 20, ["calm"] * 20 + [None] * 20)
-    assert results.scorer.difference([tuple(results.series)], "accuracy").value == 0
+    assert gap(results).value == 0
 
 
 def test_a_plain_function_gets_the_same_interval_as_the_fast_form():

@@ -52,7 +52,7 @@ def test_built_in_task_files_match_the_published_schema(cli):
         ("stages:\n  q3: {needs: [q11]}", r"mine.yaml:4: .*Did you mean 'q1'"),
         ("stages:\n  q2: {template: q2_baselin.j2}", r"mine.yaml:4: .*Did you mean 'q2_baseline.j2'"),
         ("stages:\n  q2: {template: typo.j2}", r"typo.j2:2: unknown name 'speeker'. Did you mean 'speaker'"),
-        ("stages:\n  q2: {template: q1_expectation.j2}", r"unknown name 'target'.*sees_target"),
+        ("stages:\n  q2: {template: q1_expectation.j2}", r"'target' reveals the target.*sees_target"),
         ("stages:\n  q2: {template: gold.j2}", r"gold.j2:1: .*no attribute 'label'"),
         ("stages:\n  q2: {template: escape.j2}", r"escape.j2:1: SecurityError"),
         ("stages:\n  q2: {input: utterance}", r"must output a label or ratings"),
@@ -128,6 +128,7 @@ def test_the_core_names_no_plugin_provider_corpus_label_or_metric():
         name for kind in ("model", "corpus", "metric", "evaluator", "appraiser") for name in registry.entries(kind)
     }
     names |= {"neutral", "joy", "anger", "sadness"}
+    names -= {"mean", "*/*"}  # a plain word, and the pattern under which a reader of Hub datasets is registered
     pattern = re.compile(rf"""import harness_|from harness_|["']({"|".join(map(re.escape, names))})["':]""")
     assert pattern.search('x = "meld"')
     assert [path.name for path in (ROOT / "harness").rglob("*.py") if pattern.search(path.read_text())] == []

@@ -9,9 +9,8 @@ import pandas as pd
 import pytest
 import torch
 
-from harness import Corpus, Dialogue, Files, HarnessError, Turn
+from harness import Answer, Corpus, Dialogue, Files, HarnessError, Turn
 from harness.cli.scaffold import scaffold
-from harness.store.sheets import Outcome
 from harness.testing import check_appraiser
 from harness_appraise import storage, train
 from harness_appraise.annotate import Annotations, annotate
@@ -198,9 +197,7 @@ def test_the_commands_write_tables_figures_and_a_report(cli):
 def test_flow_on_a_case_worked_on_paper():
     turns = [Turn("A", "a", "fear"), Turn("B", "b", "joy", meta={"levels": {"reaction": 2}}), Turn("A", "c", "neutral")]
     dialogue = Dialogue("d", turns)
-    outcomes = {
-        f"d:{at}": Outcome("", 0, "", "", (), "ok", None, "joy", [value]) for at, value in enumerate([1.0, 3.0, 2.5])
-    }
+    outcomes = {f"d:{at}": Answer("ok", None, "joy", [value]) for at, value in enumerate([1.0, 3.0, 2.5])}
     found = analyse(Annotations("", "", Corpus([dialogue], []), ["x"], outcomes))
     assert conversation_emotion(dialogue) == "joy"
     assert {name: each.value for name, each in found["gradients"].groups["joy", "B", 2].items()} == {

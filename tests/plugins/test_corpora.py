@@ -9,10 +9,10 @@ import pytest
 
 from harness import Files, HarnessError, Registry, Sample
 from harness.data.loading import corpus_loader
-from harness.data.shifts import shifts
-from harness.data.summary import corpus_stats
 from harness.testing import check_corpus, check_source
 from harness_corpora.released import released_rows
+from harness_prediction.shifts import shifts
+from harness_prediction.summary import corpus_stats
 from helpers import one
 
 HEADER = ["Dialogue_ID", "Utterance_ID", "Speaker", "Emotion", "Utterance"]

@@ -36,7 +36,9 @@ def test_label_metrics_equal_scikit_learn(pairs):
 def test_kappas_confusion_and_chance_equal_their_oracles():
     chance = np.random.default_rng(0)
     start, gold, predicted = (labels(chance.choice(4, 200, p=[0.5, 0.2, 0.1, 0.2])) for _ in range(3))
-    rows = scored(gold, predicted, previous=start).score(["kappa", "confusion", "direction_kappa", "transition_matrix"])
+    rows = scored(gold, predicted, previous=start, resamples=1000).score(
+        ["kappa", "confusion", "direction_kappa", "transition_matrix"]
+    )
     assert one(rows, metric="kappa")["value"] == pytest.approx(metrics.cohen_kappa_score(gold, predicted))
     table = partial(metrics.confusion_matrix, labels=list(VALENCE), normalize="all")
     assert one(rows, metric="confusion/calm>sad")["value"] == table(gold, predicted)[0, 3]

@@ -6,7 +6,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from harness import Files, HarnessError, Registry, parse_nested
+from harness import Files, HarnessError, Registry
+from harness.base.spec import parse_nested
 from harness.data.loading import corpus_loader
 
 TALKS = [

@@ -66,9 +66,9 @@ function chip(label, right) {
 }
 
 function card(sample) {
-  const line = ([speaker, text]) => element("p", "", element("b", "", `${speaker}: `), text);
+  const line = ([speaker, text]) => (speaker || text ? element("p", "", element("b", "", `${speaker}: `), text) : "");
   const history = element("div", "history", ...sample.turns.slice(0, -1).map(line));
-  const real = element("div", "real", element("small", "", "the real turn"), chip(sample.gold), line(sample.turns.at(-1)));
+  const real = element("div", "real", element("small", "", sample.turns.at(-1)[1] ? "the real turn" : "gold"), chip(sample.gold), line(sample.turns.at(-1)));
   const text = (stage) => element("p", "", answers.texts[stage]?.[sample.index] ?? "");
   const given = Object.keys(answers.texts).filter((stage) => !(stage in task.conditions))
     .map((stage) => element("div", "given", element("b", "", stage), text(stage)));

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from harness.data.shifts import kept_dialogues
-from harness.sample import Corpus
+from harness import Corpus
+from harness_prediction.shifts import kept_dialogues
 
 
 def corpus_stats(corpus: Corpus) -> dict[str, Any]:

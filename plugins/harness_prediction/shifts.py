@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from harness.sample import Corpus, Dialogue
+from harness import Corpus, Dialogue
 
 MIN_EMOTIONS = 4
 MIN_TRANSITIONS = 2

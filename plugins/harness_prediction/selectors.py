@@ -1,9 +1,9 @@
-"""Selectors: a corpus in, samples out."""
+"""The paper's two choices of samples."""
 
 from collections.abc import Iterator
 
-from harness import Corpus, HarnessError, Sample, unknown
-from harness.data.shifts import MIN_EMOTIONS, MIN_TRANSITIONS, Shift, kept_dialogues
+from harness import Corpus, HarnessError, Sample
+from harness_prediction.shifts import MIN_EMOTIONS, MIN_TRANSITIONS, Shift, kept_dialogues
 
 
 def appraisal_driven(
@@ -16,21 +16,6 @@ def all_replies(
     corpus: Corpus, min_emotions: int = MIN_EMOTIONS, min_transitions: int = MIN_TRANSITIONS
 ) -> list[Sample]:
     return [sample for sample, shift in _kept(corpus, min_emotions, min_transitions) if shift.is_reply]
-
-
-def utterances(
-    corpus: Corpus, split: str | None = None, speaker: str | None = None, labelled: bool = True
-) -> list[Sample]:
-    splits = {dialogue.split for dialogue in corpus.dialogues}
-    if split is not None and split not in splits:
-        raise HarnessError(unknown("split", split, splits - {""}))
-    return [
-        Sample(dialogue, index)
-        for dialogue in corpus.dialogues
-        if split in (None, dialogue.split)
-        for index, turn in enumerate(dialogue.turns)
-        if speaker in (None, turn.speaker) and (turn.label or not labelled)
-    ]
 
 
 def _kept(corpus: Corpus, min_emotions: int, min_transitions: int) -> Iterator[tuple[Sample, Shift]]:

@@ -9,8 +9,7 @@ from harness import commands
 from harness.commands import PATH, flag
 
 if TYPE_CHECKING:
-    from harness.data.files import Files
-    from harness.sample import Corpus
+    from harness import Corpus, Files
 
 
 @click.group()
@@ -32,13 +31,10 @@ def _takes_corpus(command: Any) -> Any:
 def _load(
     name: str, corpus_args: str, data_dir: Path | None, include_path: tuple[Path, ...]
 ) -> tuple["Corpus", "Files"]:
-    from harness.base.spec import parse_nested
-    from harness.data.files import Files
-    from harness.data.loading import corpus_loader
-    from harness.plugin.registry import Registry
+    from harness import Files, load_corpus
 
     files = Files(data_dir)
-    return corpus_loader(Registry(include_path).warn(), name, parse_nested(corpus_args), name)(files), files
+    return load_corpus(name, corpus_args, files, include_path), files
 
 
 @data.command()
@@ -55,8 +51,8 @@ def download(**source: Any) -> None:
 @commands.as_json
 def stats(as_json: bool, **source: Any) -> None:
     """Count dialogues, turns, transitions and labels."""
-    from harness.data.summary import corpus_stats
-    from harness.present.tables import Table
+    from harness import Table
+    from harness_prediction.summary import corpus_stats
 
     counts = corpus_stats(_load(**source)[0])
     if as_json:
@@ -76,9 +72,8 @@ def stats(as_json: bool, **source: Any) -> None:
 @flag("--all", "everything", is_flag=True, help="Also the dialogues that the filter drops.")
 def export(output_path: Path | None, everything: bool, **source: Any) -> None:
     """Write the kept dialogues with both flags, a row per turn."""
-    from harness.base.errors import HarnessError
-    from harness.base.export import refuse_overwrite, write_rows
-    from harness.data.summary import export_rows
+    from harness import HarnessError, refuse_overwrite, write_rows
+    from harness_prediction.summary import export_rows
 
     refuse_overwrite(output_path, Path(source["name"]))
     if not (rows := list(export_rows(_load(**source)[0], everything=everything))):

@@ -1,0 +1,33 @@
+"""The `text` output."""
+
+from collections.abc import Mapping
+
+from harness import MAX_TURN_CHARS, Answer, Options, Output, Reply, Sample
+from harness_outputs.turns import one_turn
+
+
+class TextOptions(Options):
+    one_turn: bool | None = None
+    """Keep only the next speaker's turn. By default, where a dialogue's reply is judged."""
+
+
+class Text(Output):
+    Options = TextOptions
+
+    def read(self, text: str, sample: Sample) -> str | None:
+        wanted = self.terms.judged if self.options.one_turn is None else self.options.one_turn
+        if not (wanted and sample.is_turn):
+            return text
+        turn = one_turn(text[: 4 * MAX_TURN_CHARS], sample.turn.speaker, sample.dialogue.turns, sample.index)
+        return turn[:MAX_TURN_CHARS]
+
+    def answer(self, replies: Mapping[str, Reply], sample: Sample) -> Answer:
+        answer = super().answer(replies, sample)
+        return Answer("empty") if answer.value == "" else answer
+
+    def gold(self, sample: Sample) -> Answer:
+        return Answer("ok", None if sample.gold is None else str(sample.gold).strip())
+
+    def of(self, value: object) -> Answer:
+        """A text is no label."""
+        return Answer("ok", value) if isinstance(value, str) else super().of(value)
