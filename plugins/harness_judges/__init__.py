@@ -6,7 +6,7 @@ from harness import Registry, hookimpl
 @hookimpl
 def register(registry: Registry) -> None:
     for name, target, summary in (
-        ("fitted", "fitted:Fitted", "An n-gram classifier cross-fitted on the corpus's own labels; needs no download"),
+        ("fitted", "fitted:Fitted", "Embeddings and n-grams, cross-fitted on the corpus's own labels; needs no key"),
         ("zeroshot", "hub:ZeroShot", "An entailment model from the Hub, asked about each of the task's labels"),
         ("classifier", "hub:Classifier", "A text classifier from the Hub, with label_map=theirs:ours/..."),
     ):

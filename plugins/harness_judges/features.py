@@ -1,4 +1,4 @@
-"""What the fitted judge sees of a text: hashed characters, words and shape."""
+"""What the fitted judge sees of a text's surface: hashed characters, words and shape."""
 
 import re
 from collections.abc import Sequence
@@ -25,8 +25,9 @@ def _shape(text: str) -> list[str]:
     ]
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """One spelling of apostrophes and spacing, since some corpora are tokenised and replies are not."""
+    text = text.encode(errors="replace").decode()  # neither a hash nor a tokenizer takes a lone surrogate
     return re.sub(r" ?['’] ?(?=(?:s|t|m|d|re|ve|ll)\b)", "'", re.sub(r" (?=[.,!?;:])", "", text)).replace("’", "'")
 
 
@@ -38,9 +39,9 @@ def ngram_counts(texts: Sequence[str]) -> list[Any]:
         {"token_pattern": r"[\w']+|[!?]", "ngram_range": (1, 2)},
         {"analyzer": _shape},
     )
-    plain = [_plain(text) for text in texts]
+    spelt = [plain(text) for text in texts]
     return [
-        HashingVectorizer(n_features=width, alternate_sign=False, norm=None, **how).transform(plain)
+        HashingVectorizer(n_features=width, alternate_sign=False, norm=None, **how).transform(spelt)
         for (width, _), how in zip(BLOCKS, analysers, strict=True)
     ]
 
