@@ -21,7 +21,7 @@ _VERSION = 2  # raise it when a change to the code that fits or classifies can c
 _FEWEST_TURNS, _FEWEST_DIALOGUES = 1000, 25
 # Pinned, so that everyone has the same judge, and a dry run needs no network.
 _ENCODER, _REVISION = "sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130"
-_CLOSE = 0.02  # bfloat16 cannot close a wider gap between two scores
+_CLOSE = 0.02  # a gap between two scores; bfloat16 moves one by under 0.01 with the default encoder
 
 
 class FittedOptions(CheckpointOptions):
