@@ -218,11 +218,11 @@ def test_the_default_judge_reaches_its_figures_on_meld(run, data_dir, write, mon
     monkeypatch.setattr(Fitted, "load", lambda self: judges.append(self) or load(self))
     write("one.yaml", "task: one\ninclude: meld.yaml\nstages: {q6: {judges: [q2]}}")
     row = one(run(tasks="one", judge=None, data_dir=data_dir), model="reference", metric="kappa")
-    assert (row["judge"], row["n"]) == ("fitted", 3148) and row["value"] >= 0.41
+    assert (row["judge"], row["n"]) == ("fitted", 3148) and row["value"] >= 0.42
     texts, gold = zip(*plain_replies(), strict=True)
     judges[0].load()
     # Every label has as many replies, so accuracy is balanced accuracy.
-    assert sum(map(str.__eq__, labels_of(judges[0], texts), gold)) / len(gold) >= 0.87
+    assert sum(map(str.__eq__, labels_of(judges[0], texts), gold)) / len(gold) >= 0.96
 
 
 @pytest.mark.slow
