@@ -5,5 +5,5 @@ samples_kwargs: {split: test}
 stages:
   emotion: {template: q6_judge.j2, output: label, input: utterance}
 baselines: [majority]
-metric_list: [weighted_f1, weighted_precision, weighted_recall, accuracy]
+metric_list: [weighted_f1, weighted_precision, weighted_recall, accuracy, auc]
 published: published.csv

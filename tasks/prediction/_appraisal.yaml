@@ -14,6 +14,7 @@ metric_list:
   - accuracy
   - macro_f1
   - weighted_f1
+  - auc  # only where a model scores the labels
   - direction_kappa
   - direction_recall
   - inertia_bias
@@ -22,6 +23,8 @@ metric_list:
   - accuracy_by_transition
   - alignment  # only where the judge is an appraiser
 rank_metric: macro_f1
+# Plain, clearly emotional replies, model-written and model-labelled. No judge is trained on them.
+judge_check: {file: plain_replies.csv, metric: balanced_accuracy}
 published: published.csv
 hypotheses:
   H1: {claim: an expectation helps, metric: accuracy, condition: q3, above: [q2]}
@@ -58,7 +61,7 @@ variants:
     replace: [stages]
     stages:
       recognition: {template: q6_judge.j2, output: label, input: utterance}
-    metric_list: [accuracy, macro_f1, weighted_f1, kappa]
+    metric_list: [accuracy, macro_f1, weighted_f1, kappa, auc]
     hypotheses: null
     published: null
 metadata: {version: 1}

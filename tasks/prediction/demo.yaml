@@ -5,6 +5,7 @@ corpus: demo
 template_dir: null
 generation_kwargs: {max_gen_toks: 32}
 published: null
+judge_check: null  # its own turns are plain replies already
 variants:
   blind: {tag: []}
   all_turns: {tag: []}

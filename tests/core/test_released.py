@@ -114,9 +114,12 @@ def test_the_same_run_again_repeats_no_answered_call(old):
     # A local judge is asked anew, since its reply is now begun with a cue.
     same = [row for row in old["samples"] if row["status"] != "error" and not row.get("judge", "").startswith("hf:")]
     stored = harness.load("out")
-    assert lost(same, stored.samples()) == []
+    # The hosted model was not run again, so its task's old results stay, beside the new and on a board of their own.
+    assert {task.title for task in stored.tasks} == {"talk", "rated [format=1]", "rated [format=2]"}
+    assert lost(same, [row | {"task": row["task"].partition(" [")[0]} for row in stored.samples()]) == []
     pinned = clean_scores([row for row in old["rows"] if not row["judge"].startswith(("hf:", "vote"))], old)
-    assert changed(pinned, values(stored)) == {}
+    rows = [row | {"task": row["task"].removesuffix(" [format=1]")} for row in stored.rows]
+    assert changed(pinned, scores(rows, ["value"])) == {}
     Path("calls.log").unlink()
     main_run()
     assert len(calls()) == 1  # the error

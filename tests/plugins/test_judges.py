@@ -26,7 +26,10 @@ def rows(path):
 
 
 def plain_replies():
-    return rows(Path(__file__).parents[2] / "tasks/prediction/plain_replies.csv")
+    return [
+        (text, label.partition("|")[0])
+        for text, label in rows(Path(__file__).parents[2] / "tasks/prediction/plain_replies.csv")
+    ]
 
 
 def words(count, seed=0):
