@@ -98,6 +98,12 @@ def tiny(tmp_path_factory):
     sizes |= {"max_position_embeddings": 2048, "initializer_range": 0.3}
     experts = {"n_routed_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16, "first_k_dense_replace": 1}
     latent = {"kv_lora_rank": 8, "q_lora_rank": None, "qk_nope_head_dim": 8, "qk_rope_head_dim": 4, "v_head_dim": 6}
+    grouped = {"num_key_value_heads": 2, "head_dim": 8, **sizes}
+    vision = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    qwen_vision = {"hidden_size": 16, "intermediate_size": 16, "depth": 1, "num_heads": 2, "out_hidden_size": 32}
+    rope = {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [2, 1, 1], "partial_rotary_factor": 1.0}
+    linear = {"linear_key_head_dim": 8, "linear_value_head_dim": 8, "linear_num_key_heads": 2}
+    linear |= {"linear_num_value_heads": 2, "layer_types": ["linear_attention", "full_attention"]}
     configs = {
         "llama": lambda: t.LlamaConfig(num_key_value_heads=2, **sizes),
         "qwen2": lambda: t.Qwen2Config(num_key_value_heads=1, **sizes),
@@ -107,6 +113,21 @@ def tiny(tmp_path_factory):
         ),
         "sliding": lambda: t.MistralConfig(num_key_value_heads=2, sliding_window=8, **sizes),
         "mamba": lambda: t.MambaConfig(hidden_size=16, num_hidden_layers=1, state_size=4, initializer_range=0.3, **ids),
+        "rwkv": lambda: t.RwkvConfig(hidden_size=16, num_hidden_layers=2, rescale_every=0, **ids),
+        "mistral3": lambda: t.Mistral3Config(
+            text_config=grouped | {"sliding_window": None}, vision_config=vision, image_token_index=3
+        ),
+        "qwen3_vl": lambda: t.Qwen3VLConfig(text_config=grouped | {"rope_parameters": rope}, vision_config=qwen_vision),
+        "qwen3_5": lambda: t.Qwen3_5Config(
+            text_config=grouped | linear | {"rope_parameters": rope}, vision_config=qwen_vision
+        ),
+        "lfm2": lambda: t.Lfm2Config(num_key_value_heads=2, layer_types=["conv", "full_attention"], **sizes),
+        "gemma2": lambda: t.Gemma2Config(sliding_window=8, **grouped),
+        "gemma4": lambda: t.Gemma4Config(
+            text_config=grouped
+            | {"global_head_dim": 8, "vocab_size_per_layer_input": len(vocabulary), "hidden_size_per_layer_input": 4}
+        ),
+        "gpt_oss": lambda: t.GptOssConfig(num_local_experts=2, num_experts_per_tok=1, sliding_window=8, **grouped),
         "t5": lambda: t.T5Config(
             d_model=32, d_ff=32, d_kv=8, num_layers=2, num_heads=4, decoder_start_token_id=0, **ids
         ),
@@ -118,12 +139,13 @@ def tiny(tmp_path_factory):
     }
     kinds = dict.fromkeys(("roberta", "mpnet", "deberta"), t.AutoModel) | {"t5": t.AutoModelForSeq2SeqLM}
     kinds |= dict.fromkeys(("classifier", "entailment"), t.AutoModelForSequenceClassification)
+    readers = dict.fromkeys(("mistral3", "qwen3_vl", "qwen3_5", "gemma4"), t.AutoModelForImageTextToText)
     root = tmp_path_factory.mktemp("models")
 
     def build(name):
         if not (folder := root / name).exists():
             torch.manual_seed(0)
-            kinds.get(name, t.AutoModelForCausalLM).from_config(configs[name]()).save_pretrained(folder)
+            (kinds | readers).get(name, t.AutoModelForCausalLM).from_config(configs[name]()).save_pretrained(folder)
             special = {"pad_token": "<pad>", "bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
             tokenizer = t.PreTrainedTokenizerFast(tokenizer_object=core, **special)
             tokenizer.chat_template = None if name in kinds else TEMPLATE

@@ -1,5 +1,6 @@
-"""Chooses the device and number type. Torch is imported only when a choice needs it."""
+"""Chooses the device and number type, and minds its memory. Torch is imported only when it is needed."""
 
+import re
 from typing import TYPE_CHECKING, Literal
 
 from harness import HarnessError
@@ -8,6 +9,7 @@ if TYPE_CHECKING:
     import torch
 
 Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+_NO_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memory|invalid buffer size", re.IGNORECASE)
 
 
 def pick_device(name: str | None) -> "torch.device":
@@ -39,3 +41,20 @@ def pick_dtype(name: Dtype, device_name: str | None) -> str:
     else:
         native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return "bfloat16" if native else "float32"
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Only CUDA's allocator has an exception of its own; those of MPS and the CPU raise a plain `RuntimeError`."""
+    import torch
+
+    said = isinstance(error, RuntimeError) and _NO_MEMORY.search(str(error))
+    return bool(said) or isinstance(error, torch.OutOfMemoryError | MemoryError)
+
+
+def free_memory() -> None:
+    import torch
+
+    if torch.backends.mps.is_available():
+        torch.mps.empty_cache()
+    elif torch.accelerator.is_available():
+        torch.accelerator.empty_cache()

@@ -1,19 +1,52 @@
-"""Decides whether the fast engine can serve a model, by trying it against the model's own logits."""
+"""Picks the engine for a model, by trying each short cut against the model's own logits."""
 
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from harness_hf.attention import NAME, Pool, Span, packed_forward, tree_attention
-from harness_hf.codec import Codec
+from harness_hf.plain import PlainEngine, forget_sampling, padded
+from harness_hf.seq2seq import Seq2SeqEngine
 from harness_hf.tree import TreeEngine
 
 
-def tree_engine(model: Any, codec: Codec, batch_size: int | None, cache_tokens: int | None) -> TreeEngine | None:
+def pick_engine(
+    model: Any, share_prefixes: bool, batch_size: int | None, cache_tokens: int | None
+) -> TreeEngine | PlainEngine:
+    forget_sampling(model)
+    if model.config.is_encoder_decoder:
+        return Seq2SeqEngine(model, batch_size)
+    fast = _tree_engine(model, batch_size, cache_tokens) if share_prefixes else None
+    return fast or PlainEngine(model, batch_size, _ignores_padding(model))
+
+
+def _ignores_padding(model: Any) -> bool:
+    """Some recurrent layers carry padding into their state."""
+    settings = {"max_new_tokens": 2, "output_logits": True, "return_dict_in_generate": True}
+
+    def logits(*prompts: list[int]) -> Tensor:
+        # The same token is drawn every time, so that rounding cannot lead the two runs apart.
+        fixed = [lambda _, scores: torch.zeros_like(scores).index_fill(-1, scores.new_tensor([5]).long(), 1)]
+        output = model.generate(**padded(model, list(prompts), left=True), **settings, logits_processor=fixed)
+        return torch.stack(output.logits)[:, 0]
+
+    try:
+        return _agree(model, logits([5, 6], list(range(5, 17))), logits([5, 6]))
+    except Exception:  # one row at a time needs nothing of the architecture
+        return False
+
+
+def _agree(model: Any, found: Tensor, expected: Tensor) -> bool:
+    tolerance = 1e-3 if model.dtype == torch.float32 else 0.1
+    return bool((found.float() - expected.float()).norm() <= tolerance * expected.float().norm())
+
+
+def _tree_engine(model: Any, batch_size: int | None, cache_tokens: int | None) -> TreeEngine | None:
     """The engine, if it gives this model's own logits; otherwise the model is left as it was."""
     from transformers import AttentionInterface
 
-    config = model.config
+    config = model.config.get_text_config()
     kinds = set(
         getattr(config, "layer_types", None)
         or ["sliding" if getattr(config, "sliding_window", None) else "full_attention"]
@@ -21,10 +54,10 @@ def tree_engine(model: Any, codec: Codec, batch_size: int | None, cache_tokens: 
     # These two rescale every position by the length of the longest sequence in the batch.
     rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
     built_in = type(model).__module__.startswith("transformers.models.")
-    if config.is_encoder_decoder or kinds != {"full_attention"} or rope in ("dynamic", "longrope") or not built_in:
+    if kinds != {"full_attention"} or rope in ("dynamic", "longrope") or not built_in:
         return None
     prompts = [[5, 6, 7, 8, 9], [5, 6, 10, 11]]
-    expected = torch.stack([model(torch.tensor([each], device=model.device)).logits[0, -1] for each in prompts]).float()
+    expected = torch.stack([model(torch.tensor([each], device=model.device)).logits[0, -1] for each in prompts])
     AttentionInterface.register(NAME, tree_attention)
     original, pool = config._attn_implementation, Pool(16)
     try:
@@ -32,10 +65,9 @@ def tree_engine(model: Any, codec: Codec, batch_size: int | None, cache_tokens: 
         packed_forward(model, [Span([1, 2], [5, 6])], pool, [0], 64)
         found = packed_forward(
             model, [Span([1, 2, 3, 4, 5], [7, 8, 9]), Span([1, 2, 6, 7], [10, 11])], pool, [2, 4], 64
-        ).float()
-        tolerance = 1e-3 if model.dtype == torch.float32 else 0.1
-        if pool.bytes_per_token and (found - expected).norm() <= tolerance * expected.norm():
-            return TreeEngine(model, codec, batch_size, cache_tokens, pool.bytes_per_token)
+        )
+        if pool.bytes_per_token and _agree(model, found, expected):
+            return TreeEngine(model, batch_size, cache_tokens, pool.bytes_per_token)
     except Exception:  # whatever the architecture trips over, the library's own path still serves it
         pass
     model.set_attn_implementation(original)

@@ -1,20 +1,18 @@
 """The fast engine: each shared prefix is computed once, and rows join and leave the batch at every step."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
-from torch import Tensor
 
-from harness import HarnessError
 from harness_hf.attention import Pool, Span, packed_forward
-from harness_hf.codec import Codec
+from harness_hf.hardware import free_memory, is_out_of_memory
 from harness_hf.prefixes import PrefixTree
-from harness_hf.rows import Row, choose_tokens
+from harness_hf.rows import LOGIT_BLOCK, NO_MEMORY, Row, Tokens, branches, choose_tokens, record_scores
 
 _CPU_POOL_BYTES = 4 * 2**30
-_LOGIT_ROWS = 128  # logits are made and used in blocks of this many rows
+_LEAST_SLOTS = 2048
 
 
 @dataclass(frozen=True)
@@ -23,10 +21,12 @@ class _Sizes:
     """Generating at once."""
     tokens: int
     """New prompt tokens in one pass."""
+    stems: int
+    """Scored in one pass. Each takes a row of logits."""
     bucket_bytes: int
 
 
-_CPU, _ACCELERATOR = _Sizes(256, 768, 3 * 2**20), _Sizes(512, 8192, 2**29)
+_CPU, _ACCELERATOR = _Sizes(256, 768, 256, 3 * 2**20), _Sizes(512, 8192, 1024, 2**29)
 
 
 @dataclass(eq=False)
@@ -42,7 +42,11 @@ class _Pass:
     offsets: dict[int, int] = field(default_factory=dict)
     """Where each slot that is computed in this pass sits in the packed row."""
     size: int = 0
-    scored: list[tuple[Row, list[list[int]]]] = field(default_factory=list)
+    scored: list[Row] = field(default_factory=list)
+    paths: list[list[int]] = field(default_factory=list)
+    """Those of the scored rows' branches."""
+    stems: dict[tuple[Row, Tokens], int] = field(default_factory=dict)
+    """The slot at which each ends."""
 
     def compute(self, path: list[int], tokens: list[int], start: int) -> None:
         """Make sure that the pass holds `path[start:]`."""
@@ -54,77 +58,77 @@ class _Pass:
 
 
 class TreeEngine:
-    def __init__(
-        self, model: Any, codec: Codec, batch_size: int | None, cache_tokens: int | None, bytes_per_token: int
-    ) -> None:
-        self._model, self._codec = model, codec
-        device = model.device
+    def __init__(self, model: Any, batch_size: int | None, cache_tokens: int | None, bytes_per_token: int) -> None:
+        self._model, device = model, model.device
         sizes = _CPU if device.type == "cpu" else _ACCELERATOR
-        self._most_rows, self._most_tokens = batch_size or sizes.rows, sizes.tokens
-        self._bucket_keys = sizes.bucket_bytes * model.config.num_hidden_layers // bytes_per_token
+        self._sizes = self._full_sizes = replace(sizes, rows=batch_size or sizes.rows)
+        self._layer_bytes = bytes_per_token / model.config.get_text_config().num_hidden_layers
         memory = torch.cuda.mem_get_info(device)[0] * 0.6 if device.type == "cuda" else _CPU_POOL_BYTES
+        self._most_slots = cache_tokens or max(int(memory) // bytes_per_token, _LEAST_SLOTS)
+        self._usual_slots = cache_tokens or min(self._most_slots, 160 * self._sizes.rows + 8192)
         self._waiting: deque[Row] = deque()
         self._running: list[_Running] = []
-        self._reset(cache_tokens or min(max(int(memory) // bytes_per_token, 2048), 160 * self._most_rows + 8192))
+        self._reset(self._usual_slots)
         self.computed_tokens = 0
 
     def room(self) -> int:
         """Little is taken ahead of need, so that follow-up calls get in while their prefixes are still in memory."""
-        return max(0, min(self._most_tokens // 24, self._most_rows - len(self._running)) - len(self._waiting))
+        return max(0, min(self._sizes.tokens // 24, self._sizes.rows - len(self._running)) - len(self._waiting))
 
-    def step(self, rows: list[Row]) -> list[Row]:
-        self._waiting += rows
-        work = _Pass()
+    def add(self, row: Row) -> None:
+        self._waiting.append(row)
+
+    def step(self) -> list[Row]:
+        if self._waiting and (slots := (row := self._waiting[0]).slots) > self._tree.capacity:
+            if slots > self._most_slots:
+                row.error = (
+                    f"the prompt and its reply need {slots - 1:,} tokens, but memory holds {self._most_slots - 1:,}; "
+                    "raise cache_tokens, or lower max_length"
+                )
+                return [self._waiting.popleft()]
+            if not self._running:
+                self._reset(slots)
+        work = self._plan()
+        try:
+            return self._run(work) if work.spans else []
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+        return self._shrink(work)
+
+    def _plan(self) -> _Pass:
+        work, sizes = _Pass(), self._sizes
         for each in self._running:
             each.path.append(self._tree.take())
             work.compute(each.path, each.row.output, len(each.path) - 1)
-        while self._waiting and len(self._running) + len(work.scored) < self._most_rows:
-            if work.size - len(self._running) >= self._most_tokens or not self._admit(self._waiting[0], work):
+        while self._waiting and len(self._running) + len(work.scored) < sizes.rows and len(work.stems) < sizes.stems:
+            if work.size - len(self._running) >= sizes.tokens or not self._admit(self._waiting[0], work):
                 break
             self._waiting.popleft()
-        if not work.spans:
-            return []
-        try:
-            return self._run(work)
-        except torch.OutOfMemoryError:
-            if len(self._running) + len(work.scored) == 1 and self._tree.capacity <= 2048:
-                raise
-        self._shrink(work)
-        return []
+        return work
 
     def _reset(self, capacity: int) -> None:
         self._tree, self._pool = PrefixTree(capacity), Pool(capacity)
 
     def _admit(self, row: Row, work: _Pass) -> bool:
-        tree = self._tree
-        answer = sum(map(len, row.choices)) or row.limit
-        if len(row.prompt) + answer >= tree.capacity:
-            raise HarnessError(
-                f"a prompt and its reply need {len(row.prompt) + answer:,} tokens, but memory holds {tree.capacity:,}; "
-                "raise cache_tokens, or lower max_length"
-            )
-        path = tree.known(row.prompt)
+        tree, start = self._tree, len(row.tokens)
+        if row.slots > tree.capacity:
+            return False
+        path = tree.known(row.tokens)
         # Every running row keeps a claim on the slots that it may still need, so none is ever thrown out.
-        wanted = (
-            len(row.prompt) - len(path) + answer + sum(each.row.limit - len(each.row.output) for each in self._running)
-        )
+        wanted = row.slots - 1 - len(path) + sum(each.row.limit - len(each.row.output) for each in self._running)
         if wanted > tree.free:
-            in_use = [
-                path,
-                *(each.path for each in self._running),
-                *(each for _, paths in work.scored for each in paths),
-            ]
-            tree.evict(wanted + tree.capacity // 16, in_use)
+            tree.evict(wanted + tree.capacity // 16, [path, *(each.path for each in self._running), *work.paths])
             if wanted > tree.free:
                 return False
-        self._add(path, row.prompt, len(row.prompt) - 1, work)
-        if row.choices:
-            paths = []
-            for choice in row.choices:
-                tokens = [*row.prompt, *choice[:-1]]
-                paths.append(tree.known(tokens, path))
-                self._add(paths[-1], tokens, len(row.prompt), work)
-            work.scored.append((row, paths))
+        self._add(path, row.tokens, start - 1, work)
+        for branch, stems in branches(row.stems).items():
+            tokens = [*row.tokens, *branch]
+            work.paths.append(longer := tree.known(tokens, path))
+            self._add(longer, tokens, start, work)
+            work.stems |= {(row, stem): longer[start - 1 + len(stem)] for stem in stems}
+        if row.stems:
+            work.scored.append(row)
         else:
             self._running.append(_Running(row, path))
         return True
@@ -136,58 +140,40 @@ class TreeEngine:
         work.compute(path, tokens, start)
 
     def _run(self, work: _Pass) -> list[Row]:
-        generating = [work.offsets[each.path[-1]] for each in self._running]
-        scoring = {
-            work.offsets[slot]: None
-            for row, paths in work.scored
-            for path in paths
-            for slot in path[len(row.prompt) - 1 :]
-        }
-        logits = packed_forward(self._model, work.spans, self._pool, [*generating, *scoring], self._bucket_keys)
         rows = [each.row for each in self._running]
+        places = {slot: place for place, slot in enumerate(dict.fromkeys(work.stems.values()))}
+        wanted = [work.offsets[slot] for slot in (*(each.path[-1] for each in self._running), *places)]
+        keys = int(self._sizes.bucket_bytes / self._layer_bytes)
+        logits = packed_forward(self._model, work.spans, self._pool, wanted, keys)
         tokens = [
             token
-            for start in range(0, len(rows), _LOGIT_ROWS)
-            for token in choose_tokens(
-                logits[start : min(start + _LOGIT_ROWS, len(rows))], rows[start : start + _LOGIT_ROWS]
-            )
+            for at in range(0, len(rows), LOGIT_BLOCK)
+            for token in choose_tokens(logits[: len(rows)][at : at + LOGIT_BLOCK], rows[at : at + LOGIT_BLOCK])
         ]
-        finished = self._score(work, logits[len(rows) :], {offset: index for index, offset in enumerate(scoring)})
+        record_scores(logits[len(rows) :], list(work.stems), map(places.__getitem__, work.stems.values()))
         self.computed_tokens += work.size
-        running, self._running = self._running, []
+        finished, running, self._running = work.scored, self._running, []
         for each, token in zip(running, tokens, strict=True):
-            if self._codec.extend(each.row, token):
-                self._tree.give_back(each.path[len(each.row.prompt) :])
-                self._tree.touch([each.path[: len(each.row.prompt)]])
+            if each.row.extend(token):
+                self._tree.give_back(each.path[len(each.row.tokens) :])
+                self._tree.touch([each.path[: len(each.row.tokens)]])
                 finished.append(each.row)
             else:
                 self._running.append(each)
         return finished
 
-    def _score(self, work: _Pass, logits: Tensor, index: dict[int, int]) -> list[Row]:
-        places = [
-            (index[work.offsets[slot]], token)
-            for row, paths in work.scored
-            for path, choice in zip(paths, row.choices, strict=True)
-            for slot, token in zip(path[len(row.prompt) - 1 :], choice, strict=True)
-        ]
-        if not places:
-            return []
-        at, tokens = torch.tensor(places, device=logits.device).T
-        values = iter((logits[at, tokens].float() - logits.float().logsumexp(-1)[at]).tolist())
-        for row, _ in work.scored:
-            row.scores = [sum(next(values) for _ in choice) for choice in row.choices]
-        return [row for row, _ in work.scored]
-
-    def _shrink(self, work: _Pass) -> None:
+    def _shrink(self, work: _Pass) -> list[Row]:
         """Out of memory: start the unfinished rows again, fewer at a time. Their seeds give the same texts."""
-        rows = [*(each.row for each in self._running), *(row for row, _ in work.scored)]
+        rows, sizes, capacity = [*(each.row for each in self._running), *work.scored], self._sizes, self._tree.capacity
+        self._running = []
+        self._reset(max(min(_LEAST_SLOTS, capacity), capacity * 2 // 3))
+        free_memory()
+        if len(rows) == 1 and capacity <= max(_LEAST_SLOTS, rows[0].slots):  # the row is to blame, not the sizes
+            rows[0].error, self._sizes = NO_MEMORY, self._full_sizes
+            self._reset(self._usual_slots)
+            return rows
         for row in rows:
             row.output = []
         self._waiting.extendleft(reversed(rows))
-        self._running = []
-        self._most_rows, self._most_tokens = max(1, len(rows) // 2), max(24, self._most_tokens // 2)
-        self._bucket_keys //= 2
-        self._reset(max(min(2048, self._tree.capacity), self._tree.capacity * 2 // 3))
-        if torch.cuda.is_available():
-            torch.cuda.empty_cache()
+        self._sizes = _Sizes(max(1, len(rows) // 2), max(24, sizes.tokens // 2), sizes.stems, sizes.bucket_bytes // 2)
+        return []

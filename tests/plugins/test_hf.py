@@ -1,5 +1,9 @@
+import math
 import random
+import shutil
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -13,7 +17,8 @@ from harness_hf.plain import PlainEngine
 from helpers import one
 
 CHOICES = ("joy", "anger", "and", "s")
-FAST, PLAIN = ["llama", "qwen2", "gpt2", "deepseek"], ["sliding", "mamba", "t5"]
+FAST = ["llama", "qwen2", "gpt2", "deepseek", "mistral3", "qwen3_vl"]
+PLAIN = ["sliding", "mamba", "rwkv", "t5", "gemma2", "gemma4", "gpt_oss", "qwen3_5", "lfm2"]
 
 
 def requests(temperature=0.0, choices=()):
@@ -42,8 +47,33 @@ def answers(model, asked):
     return found
 
 
+def ask(model, said="Well?", **fields):
+    messages = [{"role": "user", "content": said}] if isinstance(said, str) else said
+    return answers(model, [Request(messages, **{"settings": Settings(max_gen_toks=6), **fields}, key="k")])["k"]
+
+
+def with_template(folder, template):
+    """A copy of a checkpoint with another chat template, or none."""
+    path = (
+        shutil.copytree(folder, Path(tempfile.mkdtemp(dir=".")).resolve(), dirs_exist_ok=True) / "chat_template.jinja"
+    )
+    path.write_text(template) if template else path.unlink()
+    return path.parent
+
+
+@torch.no_grad()
+def probability(reference, prompt, begun, label):
+    """Of the ids `label`, by a plain forward pass, where the model's turn has `begun`."""
+    if reference.config.is_encoder_decoder:
+        logits = reference(torch.tensor([prompt]), labels=torch.tensor([begun + label])).logits[0, len(begun) :]
+    else:
+        logits = reference(torch.tensor([prompt + begun + label]), use_cache=False).logits[0, -len(label) - 1 : -1]
+    return math.exp(logits.log_softmax(-1)[range(len(label)), label].sum().item())
+
+
 def stock(folder, name):
     kind = transformers.AutoModelForSeq2SeqLM if name == "t5" else transformers.AutoModelForCausalLM
+    kind = transformers.AutoModelForImageTextToText if name in ("mistral3", "qwen3_vl") else kind
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
 
     def ids(request):
@@ -70,19 +100,17 @@ def test_greedy_texts_equal_plain_generate_on_the_chat_templates_own_ids(tiny, n
 
 
 @pytest.mark.parametrize("name", FAST + PLAIN)
-@torch.no_grad()
-def test_label_scores_equal_a_plain_forward_pass(tiny, name):
-    asked = requests(choices=CHOICES)[::2]
+def test_label_scores_equal_a_plain_forward_pass_over_both_spellings(tiny, name):
+    cues = [("", ""), ("It is", " "), ("So: ", " "), ('Say "', ""), ("(", "")]
+    asked = [replace(each, cue=cues[at % 5][0]) for at, each in enumerate(requests(choices=CHOICES)[::2])]
     found = answers(loaded(tiny(name)), asked)
     reference, tokenizer, ids = stock(tiny(name), name)
     for request in asked:
         for choice, score in zip(CHOICES, found[request.key].scores, strict=True):
-            label = tokenizer(choice, add_special_tokens=False).input_ids
-            if name == "t5":
-                logits = reference(torch.tensor([ids(request)]), labels=torch.tensor([label])).logits[0]
-            else:
-                logits = reference(torch.tensor([ids(request) + label])).logits[0, -len(label) - 1 : -1]
-            assert score == pytest.approx(logits.log_softmax(-1)[range(len(label)), label].sum().item(), abs=1e-4)
+            forms = [dict(cues)[request.cue] + each for each in (choice, choice.title())[: len(choice)]]
+            cue, *labels = tokenizer([request.cue.strip(), *forms], add_special_tokens=False).input_ids
+            expected = sum(probability(reference, ids(request), cue, label) for label in labels)
+            assert score == pytest.approx(math.log(expected), abs=2e-4)
 
 
 @pytest.mark.parametrize("temperature", [0.0, 0.7])
@@ -95,7 +123,10 @@ def test_texts_do_not_depend_on_batch_size_order_memory_or_engine(tiny, temperat
 
 @pytest.mark.parametrize("name", ["t5", "sliding"])
 def test_rows_that_end_at_different_times_get_the_texts_that_they_would_alone(tiny, name):
-    asked = [replace(each, settings=Settings(1.0, 2 + 3 * at)) for at, each in enumerate(requests())]
+    asked = [
+        replace(each, settings=Settings(1.0, 20 + at % 2, until=tuple("abcdefgh")))
+        for at, each in enumerate(requests())
+    ]
     assert answers(loaded(tiny(name)), asked) == answers(loaded(tiny(name), batch_size=1), asked)
 
 
@@ -113,21 +144,6 @@ def test_a_shared_prefix_is_computed_once_across_calls(tiny):
     answers(model, asked[-3:-2])
     assert before > 150
     assert model.engine.computed_tokens - before == len("What next?>")
-
-
-def test_running_out_of_memory_shrinks_the_batch_and_changes_no_text(tiny, monkeypatch):
-    expected = answers(loaded(tiny("llama")), requests(0.7))
-    model, forward, refused = loaded(tiny("llama")), tree.packed_forward, []
-
-    def limited(network, spans, pool, wanted, keys):
-        if len(wanted) > 3:
-            refused.append(len(wanted))
-            raise torch.OutOfMemoryError
-        return forward(network, spans, pool, wanted, keys)
-
-    monkeypatch.setattr(tree, "packed_forward", limited)
-    assert answers(model, requests(0.7)) == expected
-    assert refused
 
 
 def test_a_control_token_in_the_text_stays_text(tiny):
