@@ -62,7 +62,8 @@ class Transcript:
             for at, each in enumerate(messages)
         ]
         if self._encoder_decoder:
-            return Prompt("".join(parts), cue, _space_after(cue))
+            # Such a decoder learnt bare answers, and gives the choices little probability after a cue of its own.
+            return Prompt("".join(parts) + f"\n{cue}" * bool(cue), "", "")
         return Prompt("".join(parts) + f"\n{lead}", "", _space_after(lead))
 
 

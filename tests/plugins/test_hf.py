@@ -107,9 +107,12 @@ def test_label_scores_equal_a_plain_forward_pass_over_both_spellings(tiny, name)
     reference, tokenizer, ids = stock(tiny(name), name)
     for request in asked:
         for choice, score in zip(CHOICES, found[request.key].scores, strict=True):
-            forms = [dict(cues)[request.cue] + each for each in (choice, choice.title())[: len(choice)]]
-            cue, *labels = tokenizer([request.cue.strip(), *forms], add_special_tokens=False).input_ids
-            expected = sum(probability(reference, ids(request), cue, label) for label in labels)
+            prompt, cue, space = ids(request), request.cue.strip(), dict(cues)[request.cue]
+            if name == "t5":  # its encoder reads the cue
+                prompt, cue, space = tokenizer(f"{request.messages[0]['content']}\n{cue}".removesuffix("\n")).input_ids, "", ""
+            forms = [space + each for each in (choice, choice.title())[: len(choice)]]
+            begun, *labels = tokenizer([cue, *forms], add_special_tokens=False).input_ids
+            expected = sum(probability(reference, prompt, begun, label) for label in labels)
             assert score == pytest.approx(math.log(expected), abs=2e-4)
 
 
