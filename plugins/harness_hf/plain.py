@@ -64,17 +64,22 @@ class PlainEngine:
     def _generate(self, rows: list[Row]) -> None:
         self._extend(rows, padded(self._model, [row.tokens for row in rows], left=True), until_finished=len(rows))
 
-    def _continuations(self, rows: list[Row]) -> Callable[[Tokens, list[int]], Tensor]:
+    def continuations(self, rows: list[Row]) -> Callable[[Tokens, list[int]], Tensor]:
         """A function from some tokens, and some counts, to each row's logits after so many of those tokens."""
 
         def logits_along(branch: Tokens, counts: list[int]) -> Tensor:
             inputs = padded(self._model, [[*row.tokens, *branch] for row in rows])
-            return self._logits_at(inputs, [[len(row.tokens) - 1 + count for count in counts] for row in rows])
+            places = [[len(row.tokens) - 1 + count for count in counts] for row in rows]
+            logits: Tensor = self._forward(inputs, places).logits
+            return logits
 
         return logits_along
 
-    def _logits_at(self, inputs: dict[str, Any], places: list[list[int]]) -> Tensor:
-        """`logits_to_keep` takes the same places from every row, so the output layer's input is cut down instead."""
+    def _forward(self, inputs: dict[str, Any], places: list[list[int]], use_cache: bool = False) -> Any:
+        """The model's output, with logits at each row's `places` alone.
+
+        `logits_to_keep` takes the same places from every row, so the output layer's input is cut down instead.
+        """
         cut = []
 
         def take(states: Tensor) -> Tensor:
@@ -83,8 +88,9 @@ class PlainEngine:
 
         head = self._model.get_output_embeddings() or torch.nn.Identity()
         with head.register_forward_pre_hook(lambda _, given: (take(given[0]), *given[1:])):
-            logits: Tensor = self._model(**inputs, use_cache=False).logits
-        return logits if cut else take(logits)
+            output = self._model(**inputs, use_cache=use_cache)
+        output.logits = output.logits if cut else take(output.logits)
+        return output
 
     def _extend(self, rows: list[Row], inputs: dict[str, Any], until_finished: int) -> list[Row]:
         """Generate until so many rows are finished, and return the others."""
@@ -106,7 +112,7 @@ class PlainEngine:
         return [row for row, done in zip(rows, finished, strict=True) if not done]
 
     def _score(self, rows: list[Row]) -> None:
-        logits_along = self._continuations(rows)
+        logits_along = self.continuations(rows)
         for branch, stems in branches(rows[0].stems).items():
             logits = logits_along(branch, [len(stem) for stem in stems]).flatten(0, 1)
             record_scores(logits, [(row, stem) for row in rows for stem in stems], range(len(logits)))

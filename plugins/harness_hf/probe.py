@@ -5,10 +5,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from harness import Request
 from harness_hf.attention import NAME, Pool, Span, packed_forward, tree_attention
+from harness_hf.cached import CachedEngine
 from harness_hf.plain import PlainEngine, forget_sampling, padded
+from harness_hf.rows import Row
 from harness_hf.seq2seq import Seq2SeqEngine
 from harness_hf.tree import TreeEngine
+
+_UNEVEN = ([5, 6], list(range(5, 17)))
 
 
 def pick_engine(
@@ -17,8 +22,24 @@ def pick_engine(
     forget_sampling(model)
     if model.config.is_encoder_decoder:
         return Seq2SeqEngine(model, batch_size)
-    fast = _tree_engine(model, batch_size, cache_tokens) if share_prefixes else None
-    return fast or PlainEngine(model, batch_size, _ignores_padding(model))
+    if share_prefixes and (fast := _tree_engine(model, batch_size, cache_tokens)):
+        return fast
+    pads_left = _ignores_padding(model)
+    plain, cached = (kind(model, batch_size, pads_left) for kind in (PlainEngine, CachedEngine))
+    return cached if pads_left and _scores_alike(model, cached, plain) else plain
+
+
+def _scores_alike(model: Any, engine: PlainEngine, reference: PlainEngine) -> bool:
+    rows = [Row(Request([]), prompt, []) for prompt in _UNEVEN]
+
+    def logits(each: PlainEngine) -> Tensor:
+        along = each.continuations(rows)
+        return torch.cat([along(branch, [1, 2]) for branch in ((7, 8), (9, 10))])
+
+    try:
+        return _agree(model, logits(engine), logits(reference))
+    except Exception:  # it keeps its state in some other way
+        return False
 
 
 def _ignores_padding(model: Any) -> bool:
@@ -32,7 +53,7 @@ def _ignores_padding(model: Any) -> bool:
         return torch.stack(output.logits)[:, 0]
 
     try:
-        return _agree(model, logits([5, 6], list(range(5, 17))), logits([5, 6]))
+        return _agree(model, logits(*_UNEVEN), logits(_UNEVEN[0]))
     except Exception:  # one row at a time needs nothing of the architecture
         return False
 

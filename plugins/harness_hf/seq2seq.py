@@ -27,12 +27,14 @@ class Seq2SeqEngine(PlainEngine):
             inputs = self._inputs(rows, states, [row.output for row in rows])
             rows = self._extend(rows, inputs, until_finished=len(rows) - len(rows) // _LEFT_AT_RESTART)
 
-    def _continuations(self, rows: list[Row]) -> Callable[[Tokens, list[int]], Tensor]:
+    def continuations(self, rows: list[Row]) -> Callable[[Tokens, list[int]], Tensor]:
         states = self._encode(rows)
 
         def logits_along(branch: Tokens, counts: list[int]) -> Tensor:
             inputs = self._inputs(rows, states, [list(branch)] * len(rows))
-            return self._logits_at(inputs, [[len(row.written) + count for count in counts] for row in rows])
+            places = [[len(row.written) + count for count in counts] for row in rows]
+            logits: Tensor = self._forward(inputs, places).logits
+            return logits
 
         return logits_along
 

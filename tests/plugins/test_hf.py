@@ -109,7 +109,11 @@ def test_label_scores_equal_a_plain_forward_pass_over_both_spellings(tiny, name)
         for choice, score in zip(CHOICES, found[request.key].scores, strict=True):
             prompt, cue, space = ids(request), request.cue.strip(), dict(cues)[request.cue]
             if name == "t5":  # its encoder reads the cue
-                prompt, cue, space = tokenizer(f"{request.messages[0]['content']}\n{cue}".removesuffix("\n")).input_ids, "", ""
+                prompt, cue, space = (
+                    tokenizer(f"{request.messages[0]['content']}\n{cue}".removesuffix("\n")).input_ids,
+                    "",
+                    "",
+                )
             forms = [space + each for each in (choice, choice.title())[: len(choice)]]
             begun, *labels = tokenizer([cue, *forms], add_special_tokens=False).input_ids
             expected = sum(probability(reference, prompt, begun, label) for label in labels)

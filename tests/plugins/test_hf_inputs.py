@@ -85,6 +85,14 @@ def test_hybrid_models_work_in_batches_and_make_only_the_logits_that_are_read(ti
     assert set(shapes) == {(len(requests()), 1)}
 
 
+@pytest.mark.parametrize("name", ["gemma2", "gemma4", "gpt_oss", "qwen3_5", "lfm2"])
+def test_in_plain_batches_a_prompt_is_computed_once_for_all_its_choices(tiny, name):
+    model, widths = loaded(tiny(name)), []
+    passes(model, lambda ids: widths.append(ids.shape[1]))
+    ask(model, "z" * 100, choices=("joy", "anger", "fear"))
+    assert 100 < sum(widths) < 200
+
+
 @pytest.mark.parametrize("template", [ALTERNATING, ECHO.replace("messages", "messages if m.role != 'system'")])
 def test_a_system_message_that_the_template_will_not_take_begins_the_users_turn(tiny, template):
     model = loaded(with_template(tiny("gemma2"), template))
