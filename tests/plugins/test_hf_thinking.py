@@ -120,14 +120,16 @@ def test_reasoning_that_only_a_special_closing_token_marks_stays_marked(reciter)
     assert reply.text.startswith("ab") and without_reasoning(reply.text) == "Ok"
 
 
-def test_a_model_that_thinks_for_some_prompts_only_answers_them_all(reciter):
+@pytest.mark.parametrize("limit", [3, 30])
+def test_a_model_that_thinks_for_some_prompts_only_answers_them_all(reciter, limit):
     model = reciter(
         ["~", "N", "o", "</s>"],
         ["!", "<think>", *"abcdefg", "</think>", "O", "k", "</s>"],
         opens="{{ messages[-1].content[-1] }}",
     )
-    asked = [Request([{"role": "user", "content": each}], Settings(max_gen_toks=3), key=each) for each in "~!"]
-    assert {key: reply.text for key, reply in answers(model, asked).items()} == {"~": "No", "!": "Ok"}
+    asked = [Request([{"role": "user", "content": each}], Settings(0, limit), key=each) for each in "~!"]
+    found = {key: (reply.text, reply.reasoning) for key, reply in answers(model, asked).items()}
+    assert found == {"~": ("No", ""), "!": ("Ok", "abcdefg")}
 
 
 def test_a_mark_that_ends_the_users_message_opens_nothing(reciter):
