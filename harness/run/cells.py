@@ -130,11 +130,11 @@ class Query:
         condition = cell.series.condition if cell.series else None
         place = Place(dataset.task.name, cell.sample.id, job.stage.name, condition, cell.repeat, self.part)
         knobs = (settings.temperature, settings.max_gen_toks, settings.top_p, settings.until)
-        cue = question.cue if backend.scores_choices and question.choices else ""
-        more = filter(None, (question.schema, cue, backend.reads_place and place))
+        is_cued = backend.scores_choices and question.choices
+        more = filter(None, (question.schema, is_cued and [question.cue], backend.reads_place and place))
         key = digest([backend.id, messages, knobs, seed, cell.repeat, question.choices, *more])
         group = sample.dialogue.id or sample.cluster
-        return Request(messages, settings, seed, question.choices, group, None, key, question.schema, cue, place)
+        return Request(messages, settings, seed, question.choices, group, None, key, question.schema, question.cue, place)
 
     def _reading(self, text: str) -> Request:
         sample, backend = self.sample, self.backend

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from harness.scoring.records import Array
 
@@ -49,6 +48,8 @@ def interval(replicates: Array, clusters: float) -> tuple[float | None, float | 
     """A 95% percentile interval, with its tails moved out as Student's t would for this few clusters."""
     if not _usable(replicates, clusters):
         return None, None
+    from scipy import special
+
     tail = special.ndtr(math.sqrt(clusters / (clusters - 1)) * special.stdtrit(clusters - 1, ALPHA / 2))
     ordered = np.sort(replicates[1:])
     step = int(tail * len(ordered))
@@ -102,6 +103,8 @@ def paired_test(replicates: Array, clusters: float) -> Difference:
     value = float(replicates[0])
     if not _usable(replicates, clusters):
         return Difference(value)
+    from scipy import special
+
     error = float(replicates[1:].std()) * math.sqrt(clusters / (clusters - 1))
     if error < _ZERO:
         return Difference(value, value, value, p=float(abs(value) < _ZERO))
