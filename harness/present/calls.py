@@ -20,13 +20,14 @@ def call_rows(table: AnswerTable) -> Iterator[dict[str, Any]]:
                 continue
             with Store(series.store) as store, store.together():
                 links, prompts = store.linked(series.number), store.prompts(series.number)
+            answers = table.rows(series, links)
             links = [link for link in links if link[0] in order]
             # A procedure's calls are numbered, and 10 must follow 9.
             for sample, repeat, part, parts, _, reply in sorted(
                 links, key=lambda link: (order[link[0]], link[1], len(link[2]) * link[2].isdigit())
             ):
                 if reply:
-                    answer = table.rows(series).get((sample, repeat), PENDING)
+                    answer = answers.get((sample, repeat), PENDING)
                     row = _row(table, series, sample, repeat, answer, reply, *prompts[sample, repeat, part])
                     if part or parts > 1:
                         status = table.read(series, sample, {part: reply}).status if parts > 1 else reply.status

@@ -1,8 +1,9 @@
 """The nodes of a run's graph. A cell is one answer, and a query is one of the calls that it takes."""
 
+import json
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from harness.base.hashing import digest, seeded
@@ -14,6 +15,7 @@ from harness.run.backends import Backend
 from harness.sample import Sample
 from harness.store.runs import Series
 from harness.tasks.messages import Prompter
+from harness.tasks.prompts import History
 from harness.tasks.stages import Stage
 
 _NO_INPUTS: Mapping[str, "Cell"] = {}
@@ -27,6 +29,8 @@ class Job:
     stage: Stage
     backends: Mapping[str, Backend]
     """By role."""
+    latest: dict[tuple[str, str], tuple[str, Question, Messages]]
+    """The last prompt of each stage and part, shared by all the task's jobs."""
     stands_in: bool = False
     """Another model has the place of the one under test."""
 
@@ -45,6 +49,13 @@ class Job:
     def questions(self, sample: Sample) -> Sequence[Question]:
         """What is not a language model gives its whole answer at once."""
         return self.output.questions(sample) if self.backends[self.role].reads_prompts else [Question()]
+
+    def shared_messages(self, sample: Sample, question: Question) -> Messages:
+        """A prompt that reads no other stage is the same for every model and repeat, which are asked it in turn."""
+        latest = self.latest.get(name := (self.stage.name, question.part))
+        if latest is None or latest[:2] != (sample.id, question):
+            latest = self.latest[name] = sample.id, question, self.prompter.messages(self.stage, sample, {}, question)
+        return [dict(each) for each in latest[2]]
 
     def most_calls(self, sample: Sample) -> Mapping[str, int]:
         procedure = self.stage.procedure
@@ -124,7 +135,10 @@ class Query:
         given = cell.values if values is None else values
         if not backend.reads_prompts:
             return self._reading(str(given["text"]) if job.stage.judges else job.prompter.own_text(job.stage, sample))
-        messages = self.messages or job.prompter.messages(job.stage, sample, given, question, dropped)
+        if self.messages or given or dropped or sample is not cell.sample:
+            messages = self.messages or job.prompter.messages(job.stage, sample, given, question, dropped)
+        else:
+            messages = job.shared_messages(sample, question)
         seed, settings = dataset.call_seed(cell.sample, cell.repeat), self.settings
         seed = seeded(seed, self.occurrence) if self.occurrence else seed
         condition = cell.series.condition if cell.series else None
@@ -134,17 +148,28 @@ class Query:
         more = filter(None, (question.schema, is_cued and [question.cue], backend.reads_place and place))
         key = digest([backend.id, messages, knobs, seed, cell.repeat, question.choices, *more])
         group = sample.dialogue.id or sample.cluster
-        return Request(messages, settings, seed, question.choices, group, None, key, question.schema, question.cue, place)
+        return Request(
+            messages, settings, seed, question.choices, group, None, key, question.schema, question.cue, place
+        )
 
     def _reading(self, text: str) -> Request:
-        sample, backend = self.sample, self.backend
-        if isinstance(backend.plugin, Evaluator):
-            cluster = self.job.prompter.dataset.corpus.clusters.get(sample.dialogue.id, sample.cluster)
-            utterance = Utterance(text, sample.turn.speaker, self.job.prompter.history(sample), cluster)
-        else:
-            utterance = Utterance(text)
-        key = digest([backend.id, text, utterance.speaker, utterance.history, utterance.cluster])
+        job, sample = self.job, self.sample
+        utterance, before = Utterance(text), '"",[],""'
+        if isinstance(self.backend.plugin, Evaluator):
+            history, cluster = (
+                job.prompter.history(sample),
+                job.prompter.dataset.corpus.clusters.get(sample.dialogue.id, sample.cluster),
+            )
+            utterance = Utterance(text, sample.turn.speaker, history, cluster)
+            before = _context_json(utterance.speaker, history, cluster)
+        key = digest(f'["{self.backend.id}",{json.dumps(text)},{before}]'.encode())
         return Request([{"role": "user", "content": text}], utterance=utterance, key=key)
+
+
+@lru_cache(maxsize=4)
+def _context_json(speaker: str, history: History, cluster: str) -> str:
+    """Every text of a sample has the same, and it is most of what a key hashes."""
+    return json.dumps([speaker, history, cluster], separators=(",", ":"))[1:-1]
 
 
 def plain_queries(cell: Cell, job: Job) -> list[Query]:

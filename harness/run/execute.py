@@ -31,7 +31,7 @@ def execute(work: Work, backends: Sequence[Backend], spread: Callable[[Backend],
             if waiting := [batcher for batcher in batchers if batcher.backend.has_work and batcher.open_batches()]:
                 remotely(waiting, _together(batcher.resume() for batcher in waiting))
             if any(caller.backend.has_work for caller in live):
-                remotely(live, drain_remote(live))
+                remotely(live, drain_remote(work, live))
             if not work.elsewhere and work.graph.release():
                 continue
             if backend := local.choose(backends):

@@ -33,6 +33,7 @@ class Plan:
         self.cells: list[Cell] = []
         self._task_id, self._prompter, self._judging = task_id, Prompter(dataset), dataset.task.judging
         self._jobs: dict[tuple[Series, str, str | None, Backend | None], tuple[Series, Job | None]] = {}
+        self._latest: dict[tuple[str, str], Any] = {}
         self._made: dict[tuple[Series, str, str, int], Cell] = {}
         self._models = {
             Series(task_id, "model", each.label, each.id, "", repeats=repeats, provenance={"model": each.facts}): each
@@ -148,7 +149,9 @@ class Plan:
             series.self_judged = bool(
                 model and (model is judge or (judge.spec.name and model.spec.name == judge.spec.name))
             )
-        return series, Job(self._prompter, stage, {role: cast[role] for role in stage.roles}, origin is not None)
+        return series, Job(
+            self._prompter, stage, {role: cast[role] for role in stage.roles}, self._latest, origin is not None
+        )
 
     def _real_texts(self) -> list[tuple[Series, Sequence[Answer]]]:
         """The real utterances and, where a metric needs them, the turns that they answer."""

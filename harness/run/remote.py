@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from itertools import count
@@ -37,28 +38,26 @@ class Caller:
         self._loaded = False
 
     async def answer(self, call: Call) -> None:
-        """Bring the call to an end: stored with a status, or put back for want of budget or of a working backend."""
+        if (reply := await self.reply_to(call)) is not None:
+            self.work.finish(call, reply)
+
+    async def reply_to(self, call: Call) -> Reply | str | None:
+        """None if the call has ended otherwise: too long, or put back for want of budget or of a working backend."""
         try:
             if not self._loaded:
                 self._loaded = True
                 self._load()
-            reply = await self._reply(call)
+            return await self._reply(call)
         except Again as again:
-            if self._repeat(call, again.usage):
-                await self.answer(call)
-            return
+            return await self.reply_to(call) if self._repeat(call, again.usage) else None
         except TooLong as overflow:
-            if self.work.shorten(call, overflow):
-                await self.answer(call)
-            return
+            return await self.reply_to(call) if self.work.shorten(call, overflow) else None
         except (Fatal, NotImplementedError) as error:
             self.backend.stopped = self.backend.stopped or describe(error)
             self.work.put_back(call)
-            return
+            return None
         except Exception as error:
-            reply = Reply(status="error", error=describe(error))
-        if reply is not None:
-            self.work.finish(call, reply)
+            return Reply(status="error", error=describe(error))
 
     async def _reply(self, call: Call) -> Reply | str | None:
         """None if the budget allows no further attempt, and the call has been put back."""
@@ -131,27 +130,38 @@ class Caller:
         return reply or ""
 
 
-async def drain_remote(callers: Sequence[Caller]) -> None:
-    """Return when no call is in flight and none can start."""
-
-    def fill() -> None:
-        for caller in callers:
-            while caller.pacer.has_room and (call := caller.work.take(caller.backend)):
-                caller.pacer.in_flight += 1
-                group.create_task(serve(caller, call))
+async def drain_remote(work: Work, callers: Sequence[Caller]) -> None:
+    """Return when no call is in flight and none can start. Replies that arrive together are stored together."""
+    arrived: deque[tuple[Caller, Call, Reply | str | None]] = deque()
+    news = asyncio.Event()
 
     async def serve(caller: Caller, call: Call) -> None:
-        try:
-            await caller.answer(call)
-        finally:
+        arrived.append((caller, call, await caller.reply_to(call)))
+        news.set()
+
+    def store_arrived() -> None:
+        while arrived:
+            caller, call, reply = arrived.popleft()
             caller.pacer.in_flight -= 1
-        fill()
+            if reply is not None:
+                work.finish(call, reply)
 
     try:
         async with asyncio.TaskGroup() as group:
-            fill()
+            while True:
+                with work.store.together(writing=True):
+                    store_arrived()
+                    for caller in callers:
+                        while caller.pacer.has_room and (call := work.take(caller.backend)):
+                            caller.pacer.in_flight += 1
+                            group.create_task(serve(caller, call))
+                if not any(caller.pacer.in_flight for caller in callers):
+                    break
+                await news.wait()
+                news.clear()
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     finally:
         for caller in callers:
             await caller.model.close()
+        store_arrived()

@@ -29,6 +29,8 @@ def resample_weights(clusters: int, resamples: int, seed: int) -> Array:
 
 
 def weighted_sums(weights: Array, counts: Array) -> Array:
+    if weights.dtype == float:
+        return np.asarray(weights @ counts)
     rows, counts = max(1, _BLOCK // weights.shape[1]), np.asarray(counts, dtype=float)
     return np.concatenate([weights[at : at + rows] @ counts for at in range(0, len(weights), rows)])
 

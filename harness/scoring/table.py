@@ -2,11 +2,11 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import groupby
-from operator import itemgetter
 
 from harness.base.errors import HarnessError
 from harness.base.options import check
@@ -14,7 +14,7 @@ from harness.model import Reply
 from harness.output import FAILURES, UNANSWERED, Answer, Output, Terms, read_answer
 from harness.plugin.registry import Registry
 from harness.sample import Sample
-from harness.store.database import THINKER, Store
+from harness.store.database import THINKER, Linked, Store
 from harness.store.runs import NO_JUDGE, Series, TaskRun
 from harness.store.tally import Tally, tally
 
@@ -37,9 +37,9 @@ class AnswerTable:
         self.output = cache(self._output)
         self._tally = cache(tally)
 
-    def rows(self, series: Series) -> Rows:
+    def rows(self, series: Series, links: Sequence[Linked] | None = None) -> Rows:
         if series not in self._rows:
-            self._rows[series] = self._read(series)
+            self._rows[series] = self._read(series, self.links(series) if links is None else links)
         return self._rows[series]
 
     def add(self, series: Series, rows: Rows) -> None:
@@ -60,10 +60,9 @@ class AnswerTable:
     def tally(self, series: Iterable[Series]) -> Mapping[str, Tally]:
         return self._tally(tuple(each for each in series if each.store))
 
-    def cut(self, series: Series) -> set[tuple[str, int]]:
-        """The sample and repeat of each answer with a reply that met its limit."""
+    def links(self, series: Series) -> list[Linked]:
         with Store(series.store) as store:
-            return {link[:2] for link in store.linked(series.number) if link[5] and link[5].cut}
+            return store.linked(series.number)
 
     def thinks(self, series: Series) -> bool:
         return series.answerer in self._thinkers
@@ -100,28 +99,24 @@ class AnswerTable:
                 found |= {name for name, _ in store.documents(THINKER)}
         return found
 
-    def _read(self, series: Series) -> Rows:
-        with Store(series.store) as store:
-            links = store.linked(series.number)
+    def _read(self, series: Series, links: Sequence[Linked]) -> Rows:
         prior, rows = self._prior(series), {}
-        known: dict[int, Answer] = {}
-        given = cache(lambda text: Answer(*json.loads(text)))
-        for name, group in groupby(links, itemgetter(0, 1)):
-            *others, (_, _, part, parts, value, reply) = sorted(group, key=lambda link: link[4] is not None)
+        several: dict[tuple[str, int], dict[str, Reply]] = defaultdict(dict)
+        given, known = cache(lambda text: Answer(*json.loads(text))), dict[int, Answer]()
+        is_reused = self._reads_replies_alone(series)
+        for sample, repeat, part, parts, value, reply in links:
             if value:
-                rows[name] = given(value)
-            elif reply and parts == 1 + len(others) and prior is not None:
-                if others or (answer := known.get(id(reply))) is None:
-                    replies = {link[2]: link[5] for link in others if link[5]} | {part: _corrected(reply, prior)}
-                    answer = self.read(series, name[0], replies)
-                    # A judge gives the same few replies again and again.
-                    if (
-                        not others
-                        and answer.status != UNREAD
-                        and not self.output(self.tasks[series.task], series.stage).reads_sample
-                    ):
-                        known[id(reply)] = answer
-                rows[name] = answer
+                rows[sample, repeat] = given(value)
+            elif reply is None or not parts or prior is None:
+                continue
+            elif parts > 1:
+                several[sample, repeat][part] = reply
+                if len(several[sample, repeat]) == parts:
+                    rows[sample, repeat] = self.read(series, sample, several.pop((sample, repeat)))
+            elif is_reused and id(reply) in known:  # a judge gives the same few replies again and again
+                rows[sample, repeat] = known[id(reply)]
+            else:
+                rows[sample, repeat] = known[id(reply)] = self.read(series, sample, {part: _corrected(reply, prior)})
         if (texts := series.condition and self.judged(series)) and self.thinks(texts):
             # That the model thinks unmarked may have come to light only after these texts were judged.
             rows |= {
@@ -130,6 +125,11 @@ class AnswerTable:
                 if each.status in FAILURES and name in rows
             }
         return rows
+
+    def _reads_replies_alone(self, series: Series) -> bool:
+        with suppress(HarnessError):
+            return not self.output(self.tasks[series.task], series.stage).reads_sample
+        return False
 
     def _prior(self, series: Series) -> Sequence[float] | None:
         """The log of each label's mean probability on the calibration texts, if any. None until all have been tried."""

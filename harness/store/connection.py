@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import psutil
 from filelock import FileLock
 
 from harness.base.errors import HarnessError
@@ -63,6 +62,8 @@ def _upgrade(db: sqlite3.Connection) -> None:
 
 def _set_journal(db: sqlite3.Connection, path: Path) -> None:
     """A write-ahead log needs memory that all its users share, which machines on a network file system do not have."""
+    import psutil
+
     mounts = [each for each in psutil.disk_partitions(all=True) if path.resolve().is_relative_to(each.mountpoint)]
     mount = max(reversed(mounts), key=lambda each: len(each.mountpoint), default=None)
     if mount and mount.fstype.lower() in _LOCAL_DISKS:

@@ -18,6 +18,8 @@ FILE_NAME = "store.sqlite"
 DEFAULT_FOLDER = Path("results/runs")
 THINKER = "thinker"
 """The kind of document that says of a model that it begins its replies in reasoning, with no mark to show it."""
+Linked = tuple[str, int, str, int, str | None, Reply | None]
+"""A link's sample, repeat, part, parts and given answer, with its reply."""
 
 
 class Store:
@@ -110,9 +112,9 @@ class Store:
             ).fetchall()
         )
 
-    def linked(self, series: int) -> list[tuple[str, int, str, int, str | None, Reply | None]]:
-        """Each link's sample, repeat, part, parts and given answer, with its reply. Equal replies are one object."""
-        once = lru_cache(maxsize=1024)(decode)
+    def linked(self, series: int) -> list[Linked]:
+        """Equal replies may be one object."""
+        once = lru_cache(maxsize=256)(decode)
         columns = f"sample, repeat, part, parts, given, {REPLY}"
         query = f"SELECT {columns} FROM links LEFT JOIN calls ON id = call WHERE series = ?"
         return [row[:5] + (row[5] and once(row[5:]),) for row in self.run(query, series).fetchall()]  # noqa: RUF005
@@ -120,7 +122,9 @@ class Store:
     def prompts(self, series: int) -> dict[tuple[str, int, str], tuple[str, Messages]]:
         """Who was asked, and what, by sample, repeat and part."""
         query = "SELECT sample, repeat, part, party, messages FROM links JOIN prompts USING (call) WHERE series = ?"
-        return {row[:3]: (row[3], json.loads(row[4])) for row in self.run(query, series).fetchall()}
+        rows = self.run(query, series).fetchall()
+        prompts = json.loads(f"[{','.join(row[4] for row in rows)}]")
+        return {row[:3]: (row[3], messages) for row, messages in zip(rows, prompts, strict=True)}
 
     def put(self, kind: str, name: str, body: Any) -> None:
         """Store a JSON document."""

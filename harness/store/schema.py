@@ -42,6 +42,8 @@ def encode(reply: Reply) -> tuple[Any, ...]:
 def decode(row: tuple[Any, ...]) -> Reply:
     status, text, cut, read, written, cached, cost, facts, data = row
     usage = None if read is None else Usage(read, written, cached)
+    if not facts and not data:
+        return Reply(text, status, bool(cut), usage=usage, cost=cost)
     return Reply(
         text, status, bool(cut), usage=usage, cost=cost, **known_facts(facts), **(json.loads(data) if data else {})
     )

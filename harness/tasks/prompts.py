@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,6 +64,8 @@ class Templates:
         self._files: set[str] = set()
         self._loader = _Loader(folders, override, inline)
         self._environment = Sandbox(self._loader)
+        # Every `extends` and `include` looks its template up again, through a cache with weak keys.
+        vars(self._environment)["get_template"] = cache(self._environment.get_template)
 
     def check(self, name: str, where: str) -> dict[str, str]:
         """Each name that it reads, even on a branch that few samples take, with the place of its first use."""

@@ -91,7 +91,7 @@ def annotate(
         raise HarnessError("; ".join(results.problems))
     (series,) = results.table.series
     answers = {name: answer for (name, _), answer in results.table.rows(series).items()}
-    cut = {name for name, _ in results.table.cut(series)}
+    cut = {name for name, *_, reply in results.table.links(series) if reply and reply.cut}
     counts = Counter(map(_status, answers.values())) + Counter(cut=len(cut))
     if unusual := [f"{count:,} {what}" for what, count in counts.items() if what != "ok"]:
         say(f"{series.model}: {', '.join(unusual)} (of {len(answers):,}).")
