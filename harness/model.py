@@ -7,10 +7,11 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from pydantic import Field
 
 from harness.base import options
-from harness.base.errors import HarnessError
+from harness.base.errors import HarnessError, describe
 from harness.interfaces import Plugin, Utterance
 
 Status = Literal["ok", "truncated", "empty", "refused", "unparsed", "error"]
+_SURELY_BROKEN = 8  # requests of one batch that all fail
 Messages = list[dict[str, str]]
 
 
@@ -241,5 +242,24 @@ class LocalModel(Plugin):
         return getattr(self.options, "batch_size", None) or 16
 
     def step(self, requests: Sequence[Request]) -> Mapping[str, Reply | str | TooLong]:
-        """Take these requests, work briefly, and return whichever are finished, by key."""
-        return {request.key: reply for request, reply in zip(requests, self.generate_batch(requests), strict=True)}
+        """Take these requests, work briefly, and return whichever are finished, by key.
+
+        A batch that fails is halved until the request at fault stands alone. A model that can answer none is broken.
+        """
+        failures: list[Exception] = []
+
+        def answer(batch: Sequence[Request]) -> Sequence[Reply | str]:
+            try:
+                return self.generate_batch(batch)
+            except (HarnessError, NotImplementedError):
+                raise
+            except Exception as error:
+                if len(batch) > 1:
+                    return [*answer(batch[: len(batch) // 2]), *answer(batch[len(batch) // 2 :])]
+                failures.append(error)
+                return [Reply(status="error", error=describe(error))]
+
+        replies = answer(requests) if requests else ()
+        if len(failures) == len(requests) >= _SURELY_BROKEN:
+            raise failures[0]
+        return {request.key: reply for request, reply in zip(requests, replies, strict=True)}

@@ -25,7 +25,7 @@ class Progress:
     """A count with its rate and time left: one live line on a terminal, a line every ten seconds in a log."""
 
     def __init__(self, title: str, total: int, unit: str) -> None:
-        self._title, self._total, self._unit = title, total, unit
+        self._title, self._total, self._unit = printable(title), total, unit
         self._live = sys.stderr.isatty()
         self._started = self._shown = time.monotonic()
         self._done = 0

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from harness.base.console import printable
 from harness.base.errors import HarnessError, unknown
 
 FORMATS = ("csv", "jsonl", "parquet")
@@ -29,8 +30,13 @@ def unshield(cell: str) -> str:
 def write_csv(rows: Rows, stream: TextIO) -> None:
     columns = list(dict.fromkeys(key for row in rows for key in row))
     writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(map(shield, columns))
-    writer.writerows([shield(row.get(column)) for column in columns] for row in rows)
+    safe = _printed if stream is sys.stdout else shield
+    writer.writerow(map(safe, columns))
+    writer.writerows([safe(row.get(column)) for column in columns] for row in rows)
+
+
+def _printed(cell: Any) -> Any:
+    return printable(shield(cell)) if isinstance(cell, str) else cell
 
 
 def write_jsonl(rows: Iterable[Mapping[str, Any]], stream: TextIO) -> None:

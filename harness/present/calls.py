@@ -1,7 +1,7 @@
 """One row per stored call, with what was read from it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from harness.model import Messages, Reply
@@ -16,23 +16,26 @@ def call_rows(table: AnswerTable) -> Iterator[dict[str, Any]]:
     for task in table.tasks.values():
         order = {name: at for at, name in enumerate(task.samples)}
         for series in table.of(task):
-            if not series.store:
-                continue
-            with Store(series.store) as store, store.together():
-                links, prompts = store.linked(series.number), store.prompts(series.number)
-            answers = table.rows(series, links)
-            links = [link for link in links if link[0] in order]
-            # A procedure's calls are numbered, and 10 must follow 9.
-            for sample, repeat, part, parts, _, reply in sorted(
-                links, key=lambda link: (order[link[0]], link[1], len(link[2]) * link[2].isdigit())
-            ):
-                if reply:
-                    answer = answers.get((sample, repeat), PENDING)
-                    row = _row(table, series, sample, repeat, answer, reply, *prompts[sample, repeat, part])
-                    if part or parts > 1:
-                        status = table.read(series, sample, {part: reply}).status if parts > 1 else reply.status
-                        row |= {"call": part, "status": status, "text": spoken(reply)}
-                    yield row
+            if series.store:
+                with Store(series.store) as store, store.together():
+                    yield from _series_rows(table, series, store, order)
+
+
+def _series_rows(
+    table: AnswerTable, series: Series, store: Store, order: Mapping[str, int]
+) -> Iterator[dict[str, Any]]:
+    links = [link for link in store.linked(series.number) if link[0] in order]
+    answers = table.rows(series, links)
+    # A procedure's calls are numbered, and 10 must follow 9.
+    links.sort(key=lambda link: (order[link[0]], link[1], len(link[2]) * link[2].isdigit()))
+    for sample, repeat, part, parts, _, reply in links:
+        if reply:
+            asked = store.prompt(series.number, sample, repeat, part)
+            row = _row(table, series, sample, repeat, answers.get((sample, repeat), PENDING), reply, *asked)
+            if part or parts > 1:
+                status = table.read(series, sample, {part: reply}).status if parts > 1 else reply.status
+                row |= {"call": part, "status": status, "text": spoken(reply)}
+            yield row
 
 
 def _row(

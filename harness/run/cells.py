@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from harness.base.hashing import digest, seeded
+from harness.data.loading import MAX_TURN_CHARS
 from harness.interfaces import Evaluator, Utterance
 from harness.model import Messages, Place, Reply, Request, Settings
 from harness.output import FAILURES, UNANSWERED, Answer, Output, Question
@@ -153,7 +154,7 @@ class Query:
         )
 
     def _reading(self, text: str) -> Request:
-        job, sample = self.job, self.sample
+        job, sample, text = self.job, self.sample, text[:MAX_TURN_CHARS]
         utterance, before = Utterance(text), '"",[],""'
         if isinstance(self.backend.plugin, Evaluator):
             history, cluster = (

@@ -92,7 +92,13 @@ def _protocol(dataset: Dataset, origins: Mapping[str, Backend | Mapping[str, str
         facts = origin.facts if isinstance(origin, Backend) else [task.origins[name], digest(origin)]
         stages.setdefault(name, {})["from"] = facts
     procedures = {name: stage.procedure for name, stage in task.stages.items() if stage.procedure}
-    general = task.has_rows or task.wanted
+    turns = [turn.fields for dialogue in dataset.corpus.dialogues for turn in dialogue.turns if turn.fields]
+    # A template may read a column of the earlier turns too.
+    named = [
+        name for name in (turns[0] if turns else ()) if any(name in each for each in task.templates.sources.values())
+    ]
+    columns = [_columns(task.wanted, each) for each in dataset.all_samples if task.has_rows or task.wanted]
+    columns += [[turn.get(name) for name in named] for turn in turns if named]
     return {
         "task": task.name,
         "version": config.metadata.version,
@@ -105,7 +111,7 @@ def _protocol(dataset: Dataset, origins: Mapping[str, Backend | Mapping[str, str
         "wording": digest([list(dataset.labels.items()), config.vars, config.ratings, config.scale]),
         "label_maps": digest([config.gold_map, config.label_map]),
         "stages": stages,
-        "columns": digest([_columns(task.wanted, sample) for sample in dataset.all_samples]) if general else None,
+        "columns": digest(columns),
         "num_fewshot": config.num_fewshot,
         "fewshot_split": config.fewshot_split if config.num_fewshot else None,
         "outputs": {output.name: output.version for output in dataset.outputs.values()},

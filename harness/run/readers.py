@@ -1,9 +1,9 @@
 """Gives evaluators and appraisers the interface of a local model, so that one runner serves them all."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from harness.interfaces import Appraiser, Evaluator, Plugin
-from harness.model import LocalModel, Reply, Request
+from harness.model import LocalModel, Reply, Request, TooLong
 
 
 class TextReader(LocalModel):
@@ -25,11 +25,14 @@ class TextReader(LocalModel):
     def room(self) -> int:
         return 0 if self._waiting else self._POOL
 
-    def step(self, requests: Sequence[Request]) -> dict[str, Reply]:
+    def step(self, requests: Sequence[Request]) -> Mapping[str, Reply | str | TooLong]:
         self._waiting += sorted(requests, key=lambda request: len(request.utterance.text if request.utterance else ""))
         size = getattr(self.options, "batch_size", None) or self._BATCH
         batch, self._waiting = self._waiting[:size], self._waiting[size:]
-        utterances = [request.utterance for request in batch if request.utterance]
+        return super().step(batch)
+
+    def generate_batch(self, requests: Sequence[Request]) -> list[Reply]:
+        utterances = [request.utterance for request in requests if request.utterance]
         if isinstance(self._plugin, Evaluator):
             replies = [Reply(str(label or "")) for label in self._plugin.classify(utterances)]
         else:
@@ -40,4 +43,4 @@ class TextReader(LocalModel):
                 )
                 for each in self._plugin.appraise([utterance.text for utterance in utterances])
             ]
-        return {request.key: reply for request, reply in zip(batch, replies, strict=True)}
+        return replies

@@ -119,12 +119,12 @@ class Store:
         query = f"SELECT {columns} FROM links LEFT JOIN calls ON id = call WHERE series = ?"
         return [row[:5] + (row[5] and once(row[5:]),) for row in self.run(query, series).fetchall()]  # noqa: RUF005
 
-    def prompts(self, series: int) -> dict[tuple[str, int, str], tuple[str, Messages]]:
-        """Who was asked, and what, by sample, repeat and part."""
-        query = "SELECT sample, repeat, part, party, messages FROM links JOIN prompts USING (call) WHERE series = ?"
-        rows = self.run(query, series).fetchall()
-        prompts = json.loads(f"[{','.join(row[4] for row in rows)}]")
-        return {row[:3]: (row[3], messages) for row, messages in zip(rows, prompts, strict=True)}
+    def prompt(self, series: int, sample: str, repeat: int, part: str) -> tuple[str, Messages]:
+        """Who was asked, and what."""
+        link = "series = ? AND sample = ? AND repeat = ? AND part = ?"
+        query = f"SELECT party, messages FROM links JOIN prompts USING (call) WHERE {link}"
+        party, messages = self.run(query, series, sample, repeat, part).fetchall()[0]
+        return party, json.loads(messages)
 
     def put(self, kind: str, name: str, body: Any) -> None:
         """Store a JSON document."""

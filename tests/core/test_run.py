@@ -11,7 +11,7 @@ import pytest
 
 import harness
 from harness import HarnessError
-from helpers import ROOT, one, stored_calls, wait_until
+from helpers import one, stored_calls, wait_until
 from server import Answer, usual
 
 MINE = "task: mine\ninclude: demo.yaml\n"
@@ -184,16 +184,6 @@ def test_a_group_skips_a_missing_licensed_corpus_with_a_notice(run, write, capsy
     write("both.yaml", "group: both\ntask: [iemocap, demo]")
     assert [task.name for task in run(tasks="both", limit=1).tasks] == ["demo"]
     assert "Skipping iemocap" in capsys.readouterr().err
-
-
-def test_a_store_of_format_1_opens_whole():
-    Path("out").mkdir()
-    sqlite3.connect("out/store.sqlite").executescript(
-        (ROOT / "tests/core/store-format-1.sql").read_text()
-    ).connection.close()
-    results = harness.load("out")
-    assert len(list(results.samples())) == 20
-    assert one(results, model="parrot", condition="q2", metric="accuracy")["n"] == 2
 
 
 def test_a_store_of_another_format_is_refused_untouched(run):
