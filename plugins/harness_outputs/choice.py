@@ -28,9 +28,9 @@ class _Letters(Picker):
         self._texts = Picker(texts)
 
     def mentions(self, text: str) -> Iterator[tuple[str, int]]:
-        if whole := self._texts.bare(text):
+        if whole := self._texts.leading(text) or self.bare(text.partition(".")[0]):
             yield whole, 0
-        for found in re.finditer(rf"(?<![\w'’])[{self._letters}](?![\w'’])", text):
+        for found in re.finditer(rf"(?<![A-Za-z\d])(?<!\w['’])[{self._letters}](?![A-Za-z\d]|['’]\w)", text):
             if found[0] not in "AI" or not re.match(r" (?!or\b|and\b|is\b)\w", text[found.end() :]):
                 yield found[0], found.start()
 

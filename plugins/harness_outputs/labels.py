@@ -1,4 +1,4 @@
-"""The `label` and `labels` outputs."""
+"""The `label` output, and what the other outputs that pick from a list share with it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,12 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from harness import Answer, Options, Output, Question, Reply, Sample, Settings, Terms, unknown
-from harness_outputs.objects import json_in
-from harness_outputs.picking import Picker, plain
+from harness_outputs.picking import Picker
 
 PICKING = Settings(temperature=0.0, max_gen_toks=64)
-_SEPARATOR = re.compile(r"[,;|/\n、，；+&]|\band\b|和")
-_NOTHING = {"none", "no emotion", "no emotions", "nothing", "n/a", "[]", "无"}
 
 
 class LabelOptions(Options):
@@ -58,7 +55,7 @@ class Label(Picking):
 
     @classmethod
     def labels_in(cls, gold: Any) -> Sequence[str]:
-        return [] if gold in (None, "") else [_name(gold)]
+        return [] if gold in (None, "") else [label_name(gold)]
 
     @cached_property
     def _picker(self) -> Picker:
@@ -67,63 +64,6 @@ class Label(Picking):
     @cached_property
     def _questions(self) -> Sequence[Question]:
         return [Question(choices=tuple(self.terms.labels), cue=self.options.cue)]
-
-
-class Labels(Output):
-    settings = Settings(temperature=0.0, max_gen_toks=128)
-    closed = True
-    reads_sample = False
-
-    def questions(self, sample: Sample) -> Sequence[Question]:
-        names = {"type": "array", "items": {"type": "string", "enum": list(self.terms.labels)}}
-        schema = {
-            "type": "object",
-            "properties": {"labels": names},
-            "required": ["labels"],
-            "additionalProperties": False,
-        }
-        return [Question(schema=schema)]
-
-    def read(self, text: str, sample: Sample) -> list[str] | None:
-        found = json_in(text) or json_in(text, "[")
-        if isinstance(found, dict):
-            lists = [each for each in found.values() if isinstance(each, list)]
-            flags = {key: value for key, value in found.items() if isinstance(value, int) and self._picker.bare(key)}
-            found = lists[0] if len(lists) == 1 else [key for key in flags if flags[key]] if flags else None
-        if isinstance(found, list):
-            return self._named(list(map(str, found)))
-        lines = [line for line in text.splitlines() if line.strip()]
-        after_colons = (re.split("[:：]", each, maxsplit=1)[-1] for each in (text, lines[-1]))
-        readings = (
-            self._named(_SEPARATOR.split(each)) for each in (text, *after_colons, lines[-1], lines[0]) if each.strip()
-        )
-        return next((each for each in readings if each is not None), None)
-
-    def gold(self, sample: Sample) -> Answer:
-        named = {gold_label(each, self.terms.labels) for each in _parts(sample.gold)}
-        return self.of([label for label in self.terms.labels if label in named])
-
-    def example(self, sample: Sample, question: Question) -> str:
-        return ", ".join(self.gold(sample).value) or "none"
-
-    def worst(self, sample: Sample) -> list[str]:
-        return [label for label in self.terms.labels if label not in self.gold(sample).value]
-
-    @classmethod
-    def labels_in(cls, gold: Any) -> Sequence[str]:
-        return list(map(_name, _parts(gold)))
-
-    def _named(self, parts: Sequence[str]) -> list[str] | None:
-        """Every part must be a label."""
-        names = [plain(re.sub(r"</?\w+>", "", each)) for each in parts if re.search(r"\w", each)]
-        found = [self._picker.bare(name) for name in names]
-        if len(names) == 1 and not found[0] and names[0] in _NOTHING:
-            return []
-        return [label for label in self.terms.labels if label in found] if all(found) and (names or not parts) else None
-
-    @cached_property
-    def _picker(self) -> Picker:
-        return Picker({label: label for label in self.terms.labels})
 
 
 def appraised(reply: Reply, terms: Terms) -> tuple[str | None, list[float | None] | None]:
@@ -139,23 +79,13 @@ def gold_label(gold: Any, labels: Mapping[str, str]) -> str:
     """By its name in any letter case, or else by its position."""
     if isinstance(gold, str) and gold in labels:
         return gold
-    by_name, name = {label.lower(): label for label in labels}, _name(gold)
+    by_name, name = {label.lower(): label for label in labels}, label_name(gold)
     if name not in by_name and not (name.isdecimal() and int(name) < len(labels)):
         raise ValueError(unknown("label", str(gold), labels))
     return by_name.get(name) or list(labels)[int(name)]
 
 
-def _name(gold: Any) -> str:
+def label_name(gold: Any) -> str:
     if isinstance(gold, list | dict):
         raise ValueError(f"gold must be one label, not {str(gold)[:60]}")
     return re.sub(r"\A(\d+)\.0+\Z", r"\1", str(gold).strip().lower())
-
-
-def _parts(gold: Any) -> list[Any]:
-    """A list of labels, a text with commas between them, or an object that marks each label as present or not."""
-    if isinstance(gold, dict):
-        return [
-            label for label, present in gold.items() if str(present).lower() not in ("0", "0.0", "false", "none", "")
-        ]
-    parts = gold if isinstance(gold, list) else re.split("[,;|]", str(gold or ""))
-    return [each for each in parts if str(each).strip()]

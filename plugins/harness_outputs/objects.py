@@ -1,98 +1,77 @@
-"""The `json` output, and finding JSON in a reply."""
+"""Finds JSON and code fences in a reply."""
 
 import json
+import math
 import re
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
-from pydantic import Field, field_validator
+_MOST_STARTS, _LONGEST_REPAIRED = 100, 20_000
+_FENCE = re.compile(r'(```|~~~(?=[\w-]*\r?\n)|\A"""(?!"))(?:[\w-]{0,20}\r?\n)?(.*?)(?:\1|\Z)', re.DOTALL)
+_BEGUN = re.compile(r"""\{\s*+(?:["']|\w++\s*+:)|\[\s*+["'{]""")
+_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[{}\[\]]')
+_DECODER = json.JSONDecoder(
+    strict=False,
+    parse_constant=lambda _: None,
+    parse_float=lambda text: float(text) if math.isfinite(float(text)) else None,
+    parse_int=lambda text: int(text) if math.isfinite(float(text)) else None,
+)
 
-from harness import Options, Output, Question, Sample, Settings
 
-_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
-_MOST_STARTS, _LONGEST_REPAIRED = 100, 50_000
+def unfenced(text: str) -> str:
+    """What the first code fence holds; or, if a fence only ends the text, what precedes it."""
+    found = _FENCE.search(text)
+    return (found[2].strip() or text[: found.start()]) if found else text
 
 
-def json_in(text: str, opening: str = "{") -> Any:
-    """The last whole object, or list, in the text. Small slips of syntax are forgiven."""
-    found, start = None, text.find(opening)
+def objects_in(text: str, opening: str = "{") -> list[Any]:
+    """The outermost objects, or lists. Small slips of syntax are forgiven, but a text that ends within one has none."""
+    found, start, allowance = [], text.find(opening), _LONGEST_REPAIRED
     for _ in range(_MOST_STARTS):
         if start < 0:
             break
         try:
-            found, end = _DECODER.raw_decode(text, start)
+            value, end = _DECODER.raw_decode(text, start)
+            found.append(_encodable(value))
         except (ValueError, RecursionError):
-            # Something whole inside a broken object is only a part of the answer.
-            if re.match(r"""[{\[]\s*["'{]""", text[start : start + 200]):
-                found, end = _repaired(text, start), len(text)
-            else:
+            if not _BEGUN.match(text, start):
                 end = start + 1
+            elif end := _end(text, start, allowance):
+                found += _repaired(text[start:end])
+                allowance -= end - start
+            else:
+                return []
         start = text.find(opening, end)
     return found
 
 
-def _repaired(text: str, start: int) -> Any:
-    """Nothing is made up for one that was cut off."""
+def fields_of(found: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each key with its value, and those of the objects directly within it."""
+    for key, value in found.items():
+        yield key, value
+        yield from value.items() if isinstance(value, dict) else ()
+
+
+def _end(text: str, start: int, longest: int) -> int:
+    """Where the bracket at `start` closes, or 0."""
+    depth = 0
+    for token in _TOKEN.finditer(text, start, start + longest):
+        depth += (token[0] in "{[") - (token[0] in "}]")
+        if not depth:
+            return token.end()
+    return 0
+
+
+def _repaired(piece: str) -> list[Any]:
     import json_repair
 
-    piece = text[start : text.rfind("}" if text[start] == "{" else "]") + 1]
-    is_closed = all(piece.count(opening) == piece.count(closing) for opening, closing in ("{}", "[]"))
     with suppress(ValueError, RecursionError):
-        return (json_repair.loads(piece) or None) if piece and is_closed and len(piece) < _LONGEST_REPAIRED else None
-    return None
+        value = _DECODER.decode(json.dumps(json_repair.loads(piece)))
+        return [_encodable(value)] if value and isinstance(value, dict if piece[0] == "{" else list) else []
+    return []
 
 
-class JsonOptions(Options):
-    shape: dict[str, Any] | None = Field(None, alias="schema")
-    describe: bool = True
-    """Add the schema to the prompt."""
-
-    @field_validator("shape")
-    @classmethod
-    def _is_a_schema(cls, schema: dict[str, Any] | None) -> dict[str, Any] | None:
-        import jsonschema
-
-        try:
-            jsonschema.Draft202012Validator.check_schema(schema or {})
-        except jsonschema.SchemaError as error:
-            raise ValueError(f"not a JSON Schema: {error.message}") from None
-        return schema
-
-
-class Json(Output):
-    Options = JsonOptions
-    settings = Settings(max_gen_toks=1024)
-    reads_sample = False
-
-    def questions(self, sample: Sample) -> list[Question]:
-        schema = self.options.shape
-        described = schema and self.options.describe
-        ending = (
-            f"\n\nAnswer with JSON only, to this schema: {json.dumps(schema, ensure_ascii=False)}" if described else ""
-        )
-        return [Question(ending=ending, schema=schema)]
-
-    def read(self, text: str, sample: Sample) -> Any:
-        found = json_in(text, "[" if (self.options.shape or {}).get("type") == "array" else "{")
-        return found if found is not None and self._validator.is_valid(found) else None
-
-    def specimen(self, sample: Sample) -> Any:
-        return _specimen(self.options.shape) if self.options.shape else None
-
-    @cached_property
-    def _validator(self) -> Any:
-        import jsonschema
-        import referencing
-
-        # With an empty registry, a `$ref` is never fetched.
-        return jsonschema.Draft202012Validator(self.options.shape or {}, registry=referencing.Registry())
-
-
-def _specimen(schema: Any) -> Any:
-    if not isinstance(schema, dict):
-        return "..."
-    if "properties" in schema:
-        return {name: _specimen(each) for name, each in schema["properties"].items()}
-    by_type = {"array": [_specimen(schema.get("items"))], "boolean": True, "number": 1.0, "integer": 1}
-    return next(iter(schema.get("enum") or [by_type.get(str(schema.get("type")), "...")]))
+def _encodable(value: Any) -> Any:
+    """JSON can spell half a character, which no later prompt could hold."""
+    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))

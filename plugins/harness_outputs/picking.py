@@ -1,44 +1,34 @@
 """Finds the one option that a reply gives: a label, a letter or a number. What is ambiguous gives none.
 
-In order: the whole reply; a JSON object; what is marked as the answer; the first or last line; one plain sentence.
+In order: the whole reply; JSON; what is marked or stated as the answer; the first or last line; a remark in passing.
 """
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
-from harness_outputs.objects import json_in
+from harness_outputs.claims import FINAL, IN_PASSING, MARKED, NOUN, STATED, Claim, claims, is_aside, tidied
+from harness_outputs.objects import fields_of, objects_in
 
-_LONGEST = 20_000  # characters at each end of a reply
-_DECORATION = " \t\r\n*_`\"'“”‘’「」【】!:[](){}<>#$。,;"
-_NOUN = r"(?:emotion|feeling|label|answer|rating|score|choice|option|category|grade|答案|情绪|情感|标签|评分|选项|选择)"
-_ANSWER_KEY = re.compile(_NOUN, re.IGNORECASE)
-_MARKED = re.compile(
-    r"\\boxed\{(?P<boxed>(?:[^{}]|\{[^{}]*\})*)\}|<(?P<tag>\w+)>(?P<tagged>[^<>]*)</(?P=tag)>|\[\[(?P<bracketed>[^\]]*)\]\]"
-    rf"|(?P<final>final )?(?<![a-z]){_NOUN}s?(?: label| expressed| here)?[*_\"' ]*"
-    r"(?::|=|(?<= )(?:is|would be)\b:?|[是为]:?|\n(?<=[a-z]\n))"
-    r"[*_\s]*(?=(?P<led>[^\n]+))",
-    re.IGNORECASE,
-)
+_DECORATION = " \t\r\n*_`\"'“”‘’「」【】«»!:[](){}<>#$。,;"
 _BULLET = re.compile(r"\A(?:[-•>]\s+)+")
 _LATEX = re.compile(r"\\(?:text|textbf|mathrm|mathbf|boxed)\{|\\[()\[\]]")
-_GLOSS = re.compile(r"[:,;()\]–—。]|\.(?!\d)| - | because | since | as ", re.IGNORECASE)
+_AROUND = re.compile(
+    rf"\A(?:{NOUN}\s*|\d{{1,2}}[.)] (?=\D))|(?![❌✗✘🚫])[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]"
+)  # "option B", a place in a list, and pictures other than a cross
+_GLOSS = re.compile(
+    r"[;()\]–—。、]|[:,.](?!\d)| - | (?:because|since|as|fits best|is (?:the )?(?:best|correct|right|most))\b", re.I
+)
 _RETRACTED = re.compile(
-    r"\A\W*(?:no|nope|wrong|unlikely|not (?:this|that|it|really))\s*(?:[,.!]|\Z)"
-    r"|(?:does not|doesn't) (?:fit|apply)|\A\W*\?",
+    r"\A\W*(?:(?:no|nope|wrong|unlikely|absent|not (?:this|that|it|really|applicable|present))\s*(?:[,.!)]|\Z)"
+    r"|\?|or\b|或)|(?:does not|doesn't) (?:fit|apply)|(?:cannot|can't) (?:tell|say)",
     re.IGNORECASE,
 )
-_DOUBT = re.compile(
-    r"\b(?:not|no|never|neither|cannot|unsure|maybe|perhaps|might|could|whether|if|or)\b|n['’]t\b|[?不没]", re.I
-)
+_SECOND_THOUGHT = re.compile(r"\b(?:actually|wait|on reflection|correction)\b|(?:\n|\A)\W{0,9}(?:or|and)\b", re.I)
 _DENIED = re.compile(
     r"(?:\b(?:not|no|nor|than|without|instead of)(?: \w+)?|n['’]t(?: \w+)?|不是?|没有)\W*\Z", re.IGNORECASE
-)
-_SAYS = re.compile(
-    r"(?:\b(?:is|be|feels?|felt|feeling|express\w*|convey\w*|shows?|say|choose|pick|select"
-    r"|go with|it as|it a|this as?|it)|[是选])\b\W*(?=(.+))",
-    re.IGNORECASE,
 )
 
 
@@ -46,13 +36,23 @@ class Picker:
     """`names` maps each way to write an option to the option."""
 
     def __init__(self, names: Mapping[str, str]) -> None:
-        self._exact = names
-        self._names = {plain(name): option for name, option in names.items()}
+        self._exact, plains = names, {plain(name): option for name, option in names.items()}
+        self._names = {re.sub(r"(?<=[a-z])[_-]", " ", name): option for name, option in plains.items()} | plains
 
     def bare(self, text: str) -> str | None:
         """The option that the text is, apart from decoration."""
         text = plain(text)
-        return self._names.get(text) or self._names.get(re.sub(rf"\A{_NOUN}\s*", "", text).strip(_DECORATION))
+        return self._names.get(text) or self._names.get(plain(_AROUND.sub("", text)))
+
+    def leading(self, text: str) -> str | None:
+        """The option that begins the text, if what follows only explains it."""
+        if option := self.bare(text):
+            return option
+        for gloss in islice(_GLOSS.finditer(text), 4):
+            if option := self.bare(text[: gloss.start()]):
+                rest = text[gloss.end() :]
+                return None if _RETRACTED.search(rest) or self._contradicts(rest, option) else option
+        return None
 
     def mentions(self, text: str) -> Iterator[tuple[str, int]]:
         """Each option that is named anywhere, and where."""
@@ -63,64 +63,54 @@ class Picker:
     def pick(self, text: str) -> str | None:
         if text in self._exact:
             return self._exact[text]
-        text = unicodedata.normalize(
-            "NFKC", text if len(text) < 2 * _LONGEST else f"{text[:_LONGEST]}\n{text[-_LONGEST:]}"
-        )
-        if option := self.bare(text):
+        if option := self.bare(text := tidied(text)):
             return option
-        if (found := json_in(text)) and isinstance(found, dict):
-            return self._of_object(found)
-        marked = [
-            (self._glossed(next(filter(None, each.group("boxed", "tagged", "bracketed", "led")), "")), each)
-            for each in _MARKED.finditer(text)
-        ]
-        if final := [option for option, each in marked if each["final"] or each["boxed"]]:
-            return _only(final)
-        if options := [option for option, _ in marked if option]:
-            return _only(options)
-        return self._of_lines([line for line in text.splitlines() if line.strip(_DECORATION)])
-
-    def _of_object(self, found: Mapping[str, Any]) -> str | None:
-        values = {
-            key: value[0] if isinstance(value, list) and len(value) == 1 else value for key, value in found.items()
-        }
-        named = [
-            self._glossed(str(value))
-            for key, value in values.items()
-            if _ANSWER_KEY.search(key) and "reason" not in key.lower()
-        ]
-        others = [self.bare(value) for value in values.values() if isinstance(value, str)]
-        options = (
-            [*filter(None, named), *filter(None, others)]
-            if any(named)
-            else []
-            if named
-            else [self.bare(str(each)) for each in values.values()]
-        )
-        return _only([each for each in options if each])
-
-    def _of_lines(self, lines: list[str]) -> str | None:
-        options = [self._glossed(line) for line in lines]
-        if len({*options} - {None}) > 1 or not lines:
+        if objects := [each for each in objects_in(text) if each]:
+            return self._of_fields([field for each in objects for field in fields_of(each)])
+        found = claims(text)
+        for rank in (FINAL, MARKED, STATED):
+            read = [(self.leading(each.text), each.end) for each in found if each.rank == rank]
+            if counted := [(option, end) for option, end in read if option or rank == FINAL]:
+                return self._upheld(_only(option for option, _ in counted), text[max(end for _, end in counted) :])
+        lines = [line.strip() for line in text.splitlines() if line.strip(_DECORATION)]
+        if len({*map(self.bare, lines)} - {None}) > 1 or not lines:
             return None
-        if options[0] and not self._contradicts("\n".join(lines[1:]), options[0]):
-            return options[0]
-        if len(lines) > 1 and (last := self.bare(lines[-1])):
-            return last
-        sentence = re.split(r"(?<=[.!。])\s+", lines[-1].strip())[-1]
-        said = _only([option for each in _SAYS.finditer(sentence) if (option := self.bare(each[1]))])
-        return said if said and not _DOUBT.search(sentence) and not self._contradicts(sentence, said) else None
+        return self._of_lines(lines) or self._in_passing(text, found)
 
-    def _glossed(self, text: str) -> str | None:
-        """The option that begins the text, if what follows only explains it."""
-        text = _BULLET.sub("", text.strip())
-        if option := self.bare(text):
-            return option
-        for gloss in list(_GLOSS.finditer(text))[:4]:
-            if option := self.bare(text[: gloss.start()]):
-                rest = text[gloss.end() :]
-                return None if _RETRACTED.search(rest) or self._contradicts(rest, option) else option
-        return None
+    def _of_fields(self, fields: Sequence[tuple[str, Any]]) -> str | None:
+        """Keys such as `answer` decide. Without one, any value may be the answer."""
+        values = [
+            (key, str(value[0] if isinstance(value, list) and len(value) == 1 else value))
+            for key, value in fields
+            if not is_aside(key) and not isinstance(value, dict)
+        ]
+        named = [self.leading(value) for key, value in values if re.search(NOUN, key, re.IGNORECASE)]
+        return _only(filter(None, named or (self.bare(value) for _, value in values)))
+
+    def _of_lines(self, lines: Sequence[str]) -> str | None:
+        first, rest = self.leading(lines[0]), "\n".join(["", *lines[1:]])
+        if first and self.bare(lines[0]):
+            return self._upheld(_only(filter(None, map(self.leading, lines))), rest)
+        if first:
+            return None if self._contradicts(rest, first) else first
+        is_led_on = len(lines) > 1 and not lines[-2].endswith((".", "。"))
+        return None if is_led_on and is_aside(lines[-2].rpartition(". ")[2]) else self.bare(lines[-1])
+
+    def _in_passing(self, text: str, found: Sequence[Claim]) -> str | None:
+        """Where no answer is marked, and no other option is named."""
+        if any(each.rank == MARKED for each in found) or self.leading(text):
+            return None
+        said = _only(filter(None, (self.bare(each.text) for each in found if each.rank == IN_PASSING)))
+        last = re.split(r"(?<=[.!。])\s|\n", text.strip())[-1]
+        concludes = any(each.end > text.rindex(last) and self.bare(each.text) for each in found)
+        return said if said and not self._contradicts(last if concludes else text, said) else None
+
+    def _upheld(self, option: str | None, rest: str) -> str | None:
+        """An explanation may weigh other options, but may not turn to one."""
+        if self.bare(rest.lstrip().partition("\n")[0]) not in (None, option):
+            return None
+        turn = _SECOND_THOUGHT.search(rest)
+        return None if option and turn and self._contradicts(rest[turn.start() :], option) else option
 
     def _contradicts(self, text: str, option: str) -> bool:
         return any(
@@ -134,5 +124,6 @@ def plain(text: str) -> str:
     return text.lstrip(_DECORATION).rstrip(f"{_DECORATION}.") or text
 
 
-def _only(options: list[str | None] | list[str]) -> str | None:
-    return options[0] if len(set(options)) == 1 else None
+def _only(options: Iterable[str | None]) -> str | None:
+    distinct = set(options)
+    return distinct.pop() if len(distinct) == 1 else None

@@ -1,16 +1,18 @@
 """The `ratings` output."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from harness import Answer, Options, Question, Reply, Sample, Settings
+from harness_outputs.claims import tidied
 from harness_outputs.labels import Picking, appraised, gold_label
-from harness_outputs.objects import json_in
+from harness_outputs.objects import fields_of, objects_in
 from harness_outputs.picking import Picker, plain
 
-_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?!\w)")
+_NUMBER = re.compile(r"(?P<bound>\A\W*?|/ ?|\b(?:of|to|or) )?(?<![a-z\d.])(?P<number>-?\d++(?:\.\d+)?)(?![a-z])")
 
 
 class RatingsOptions(Options):
@@ -28,17 +30,22 @@ class _Points(Picker):
     def __init__(self, scale: Sequence[int]) -> None:
         super().__init__({str(point): str(point) for point in scale})
         low, top = min(scale), max(scale)
-        self._point = re.compile(rf"\+?(-?\d+)(?:\.0+)?[*_ ]*(?:(?:/|out of|of) ?{top}|points?|stars?|分)?")
+        self._point = re.compile(rf"\+?(-?\d+)(?:\.0+)?[*_ ]*+(?:(?:/|out of|of) ?{top})? ?(?:points?|stars?|分)?")
         self._scale = re.compile(rf"(?:/|out of|scale of) ?{top}\b(?! ?(?:-|to))|(?<![\d.]){low} ?(?:-|–|to) ?{top}\b")
 
     def bare(self, text: str) -> str | None:
         found = self._point.fullmatch(plain(text))
         return super().bare(found[1] if found else text)
 
+    def leading(self, text: str) -> str | None:
+        """What begins as a numbered list does is no rating of 1."""
+        return None if re.match(r"\W*1[.)](?: +\S+){5}|\W*1[.)] \*\*", text) else super().leading(text)
+
     def mentions(self, text: str) -> Iterator[tuple[str, int]]:
+        """A number off the scale counts too, where it makes a range or another scale."""
         for found in _NUMBER.finditer(self._scale.sub(lambda each: " " * len(each[0]), text)):
-            if point := self.bare(found[0]):
-                yield point, found.start()
+            if found["bound"] is not None or self.bare(found["number"]):
+                yield self.bare(found["number"]) or found["number"], found.start("number")
 
 
 class Ratings(Picking):
@@ -116,12 +123,17 @@ class Ratings(Picking):
         return Answer("ok", dict(zip(self.terms.ratings, ratings, strict=True)), label, ratings)
 
     def _together(self, reply: Reply) -> dict[str, Answer]:
-        """From a JSON object, or from a line of `name: rating` for each."""
-        found = json_in(reply.text)
-        lines = (re.split("[:：=]", line, maxsplit=1) for line in reply.text.splitlines())
-        pairs = found.items() if isinstance(found, dict) else (line for line in lines if len(line) == 2)
-        given = {plain(re.sub(r"\A\W*\d+[.)]", "", name)).replace(" ", "_"): str(value) for name, value in pairs}
-        points = {name: self._points.pick(given.get(name.lower().replace(" ", "_"), "")) for name in self.terms.ratings}
+        """From JSON, or from `name: rating` for each. Where a reply revises a rating, the last counts."""
+        text, names = tidied(reply.text), {_key(name) for name in self.terms.ratings}
+        if found := objects_in(text):
+            given = {_key(key): json.dumps(value) for each in found for key, value in fields_of(each)}
+        else:
+            spellings = (re.escape(name).replace("_", "[ _-]") for name in sorted(names, key=len, reverse=True))
+            pieces = re.split(rf"(?<![a-z-])({'|'.join(spellings)})[*_ ]{{0,4}}(?:[:=|–—]|- )", text.lower())
+            values = (each.strip().partition("\n")[0].strip("| ") for each in pieces[2::2])
+            pairs = zip(pieces[1::2], values, strict=True)
+            given = {_key(name): value for name, value in pairs if re.match(r"\W*\d", value)}
+        points = {name: self._points.pick(given.get(_key(name), "")) for name in self.terms.ratings}
         return {name: self.reading(reply, lambda _, point=point: point) for name, point in points.items()}  # type: ignore[misc]
 
     @cached_property
@@ -148,3 +160,7 @@ class Ratings(Picking):
     @cached_property
     def _labels(self) -> Picker:
         return Picker({label: label for label in self.terms.labels})
+
+
+def _key(name: str) -> str:
+    return re.sub("[ -]", "_", name.strip().lower())
