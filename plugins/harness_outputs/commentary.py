@@ -26,10 +26,10 @@ _OFFER = re.compile(
     rf"|\b(?:possible|plausible|natural|likely|fitting|suitable|appropriate|next|short) {PIECE}\b(?! is your)"
     r"|\b(?:continue|write) the (?:scene|conversation)|\b(?:might|could|would) (?:say|reply|respond):\Z"
     rf"|say something like|\A\W*(?:Step \d:|(?-i:{_REMARK}))|以下是"
-    r"|\A\W*(?:(?:certainly|sure(?: thing)?|of course|absolutely)\W+)?here (?:you go|it is)\W*\Z",
+    r"|here (?:you go|it is):\Z",
     re.IGNORECASE,
 )
-_ASSENT = re.compile(r"(?:sure(?: thing)?|certainly|of course|absolutely|okay|好的|当然)\W*", re.IGNORECASE)
+_ASSENT = re.compile(r"(?:sure(?: thing)?|certainly|of course|absolutely|okay|here you go|好的|当然)\W*", re.IGNORECASE)
 _OPENER = r"[ (\[（*_]{0,6}"
 _AFTERWORD = re.compile(
     # Headed remarks; rules and headings; further suggestions; then what needs a paragraph, or a word about writing.
@@ -37,7 +37,7 @@ _AFTERWORD = re.compile(
     r"|\n(?:-{3}|\*{3}\r?$|#{1,6} )"
     rf"|\n{_OPENER}(?:Alternatively\b|Option [2B]|(?i:or)\b(?:[,:)*_]*\r?$|.{{0,80}}:\r?$))"
     rf"|\n\r?\n{_OPENER}(?i:note:|{_SIGN_OFF}|(?:this|I (?:kept|wrote|tried|hope))\b(?!.*\byou).{{0,200}}{_WRITING})"
-    rf"|\n{_OPENER}(?i:{_SIGN_OFF}.{{0,200}}{_WRITING}|(?:in )?th(?:is|e|at)(?: \w+)? {PIECE} (?!is|was)\w+s\b)",
+    rf"|\n\n?{_OPENER}(?i:{_SIGN_OFF}.{{0,200}}{_WRITING}|(?:in )?th(?:is|e|at)(?: \w+)? {PIECE} (?!is|was)\w+s\b)",
     re.MULTILINE,
 )
 _ANNOUNCED = re.compile(r"(.{1,200}?)[:：][*_]{0,3}+\s*+(?=[^\da-z])(.+)")
@@ -98,8 +98,9 @@ def _after_preamble(text: str, about: re.Pattern[str], leads_on: bool) -> str:
         before_a_quotation = (is_open or stands_apart) and _quotation(following, about)
         is_speech = _NEXT_ITEM.match(following) or re.search(r"\byou", line, re.IGNORECASE)
         before_a_block = is_open and ((stands_apart and not is_speech) or (leads_on and not following))
-        assents = stands_apart and _ASSENT.fullmatch(line) and (line[-1] != "." or _is_commentary(following, about))
-        if not (is_about or before_a_quotation or before_a_block or assents):
+        assents = stands_apart and _ASSENT.fullmatch(line) and (line.endswith(("!", "！")) or ":" in following)
+        leads_in = (before_a_quotation or before_a_block or assents) and not _AFTERWORD.match(f"\n\n{following}")
+        if not (is_about or leads_in):
             return "\n".join(lines[at:])
     return ""
 

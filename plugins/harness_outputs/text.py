@@ -26,7 +26,9 @@ class Text(Output):
         return Answer("empty") if answer.value == "" else answer
 
     def gold(self, sample: Sample) -> Answer:
-        return Answer("ok", None if sample.gold is None else str(sample.gold).strip())
+        """A structure stays as it is, for a procedure's value to be compared with."""
+        gold = sample.gold
+        return Answer("ok", gold if gold is None or isinstance(gold, list | dict) else str(gold).strip())
 
     def of(self, value: object) -> Answer:
         """A text is no label."""

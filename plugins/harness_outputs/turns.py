@@ -71,7 +71,7 @@ def _name_tags(speakers: frozenset[str]) -> re.Pattern[str]:
     known = rf"{start}(?:Speaker |Person )?(?P<name>(?i:{names}))"
     stranger = rf"(?<=\n){LINE_START}[*_\[]{{0,4}}(?P<stranger>{_STRANGER})"
     aside = r"(?: ?[*_]?[(（\[][^)）\]\n]{0,60}[)）\]])?(?:(?: \w+)? (?:says?|said|repl(?:y|ies)|responds?)|说)?"
-    ending = r" ?[:：](?![\d:]|//)(?:[*_]{1,3}(?=\s))?|(?(line)(?:(?=\r?\n|「)|(?<=\]) )|(?!))"
+    ending = r" ?[:：](?![\d:]|//)(?:[*_]{1,3}(?=\s))?|(?(line)(?:(?=\r?\n(?!.{1,40}:)|「)|(?<=\]) )|(?!))"
     return re.compile(rf"(?:{known}|{stranger})[*_\]]{{0,4}}{aside}[*_]{{0,3}}(?:{ending})", re.MULTILINE)
 
 

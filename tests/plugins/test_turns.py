@@ -168,6 +168,12 @@ def test_speech_that_looks_like_a_wrapper_is_kept_whole(speech):
     assert turn(f"Nadia: {speech}\nPiet: Oh.") == speech
 
 
+@pytest.mark.parametrize("speech", ["Okay!", "Sure.", "Here you go."])
+@pytest.mark.parametrize("wrapper", ["afterword", "next speaker", "preamble"])
+def test_a_short_turn_is_not_taken_for_the_start_of_a_wrapper(speech, wrapper):
+    assert turn(TURN_WRAPPERS[wrapper].format(name="Nadia", other="Piet", text=speech)) == speech
+
+
 @pytest.mark.parametrize(
     "reply",
     [
