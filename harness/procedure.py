@@ -39,6 +39,9 @@ class Ask(Protocol):
         `call`, which names the call in `samples`, to its number.
         """
 
+    def messages(self) -> Messages:
+        """What a call with no `prompt` sends, for a conversation that goes on from there."""
+
     def render(self, template: str, **names: Any) -> str:
         """One of `Procedure.templates`, with the names that the stage's own template gets, and these."""
 
@@ -46,7 +49,7 @@ class Ask(Protocol):
 class Procedure(Plugin):
     """Answers one sample with any number of calls."""
 
-    roles: ClassVar[tuple[str, ...]] = (MODEL,)
+    roles: tuple[str, ...] = (MODEL,)
     """Who it asks: `model`, `judge`, or a name of its own that `--stage_from NAME=SPEC` fills."""
     templates: ClassVar[tuple[str, ...]] = ()
     """The files that it renders, which are then part of the task's identity."""

@@ -1,5 +1,6 @@
 """Steps a procedure through one sample, turning what it asks into queries."""
 
+import inspect
 import json
 from collections import Counter
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from harness.base.hashing import digest
 from harness.base.options import check
 from harness.model import Messages, Settings
 from harness.output import FAILURES, UNANSWERED, Answer, Output
-from harness.procedure import JUDGE
+from harness.procedure import JUDGE, MODEL
 from harness.run.cells import Cell, Job, Query
 from harness.sample import Sample
 from harness.tasks.schema import GenerationKwargs
@@ -31,7 +32,7 @@ class Running:
         """By role, the calls that it may still make."""
         self.queries: dict[str, Query] = {}
         self._seen: Counter[str] = Counter()
-        self._coroutine = self._procedure.run(job.prompter.blinded(job.stage, cell.sample), self)
+        self._coroutine = self._run(job.prompter.blinded(job.stage, cell.sample))
 
     def __call__(
         self,
@@ -51,6 +52,8 @@ class Running:
         if part in self.queries or self.unused[role] <= 0:
             problem = f"it names two calls '{part}'" if part in self.queries else "it asks more than its most_calls"
             raise HarnessError(problem)
+        if stage.judges and role == MODEL:
+            raise HarnessError("the procedure of a judging stage must ask the judge, not the model under test")
         if prompt is None and not stage.config.template:
             raise HarnessError("it asks with no prompt, and the stage has no `template`")
         reader = job.output if prompt is None and output is None else self._output(output or TEXT, output_kwargs or {})
@@ -58,23 +61,28 @@ class Running:
         question, *others = reader.questions(about)
         if others:
             raise HarnessError(f"the output '{reader.name}' takes several calls, and `ask` makes one")
-        messages = (
-            [{"role": "user", "content": prompt}]
-            if isinstance(prompt, str)
-            else prompt and [dict(each) for each in prompt]
-        )
-        if messages:
-            messages[-1]["content"] += question.ending
+        if prompt is None and about.choices != cell.sample.choices and not question.ending:
+            shown, usual = (job.prompter.messages(stage, each, self.inputs, question) for each in (about, cell.sample))
+            if shown == usual:
+                raise HarnessError("it changes the options, so the stage's template must show `choices`")
+        messages = None if prompt is None else _messages(prompt, question.ending)
         settings = stage.settings if reader is job.output else self._settings(reader)
-        if generation_kwargs:
-            settings = check(GenerationKwargs, generation_kwargs, "ask").over(settings)
+        settings = check(GenerationKwargs, generation_kwargs, "ask").over(settings)
         if not job.party(role):
-            settings = job.prompter.dataset.task.overrides.over(settings)
+            # A temperature for the stage's own question is worked out from `settings`, which has the run's in it.
+            own, settings = settings.temperature, job.prompter.dataset.task.overrides.over(settings)
+            settings = replace(settings, temperature=own) if prompt is None else settings
         same = digest([role, messages, about.fields, about.choices])
         self.queries[part] = Query(cell, job, role, question, part, about, reader, settings, messages, self._seen[same])
         self._seen[same] += 1
         self.unused[role] -= 1
         return self.queries[part]
+
+    def messages(self) -> Messages:
+        job, sample = self._job, self._cell.sample
+        if not job.stage.config.template:
+            raise HarnessError("it wants the stage's messages, and the stage has no `template`")
+        return job.prompter.messages(job.stage, sample, self.inputs, job.output.questions(sample)[0])
 
     def render(self, template: str, **names: Any) -> str:
         prompter = self._job.prompter
@@ -97,6 +105,11 @@ class Running:
         except Exception as error:
             raise self._failure(error) from error
         return list(self.queries.values())[before:], answer
+
+    async def _run(self, sample: Sample) -> Any:
+        if not inspect.iscoroutinefunction(self._procedure.run):
+            raise HarnessError("its `run` must be an `async def`")
+        return await self._procedure.run(sample, self)
 
     def _ended(self, value: Any) -> Answer:
         failed = [each for each in self.queries.values() if each.answer and each.answer.status != "ok"]
@@ -128,3 +141,12 @@ class Running:
     def _failure(self, error: Exception) -> HarnessError:
         name, sample = self._procedure.name, self._cell.sample.id
         return HarnessError(f"the procedure '{name}' failed on sample {sample}: {describe(error)}")
+
+
+def _messages(prompt: str | Messages, ending: str) -> Messages:
+    """A copy, since a procedure goes on adding to its transcript."""
+    messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else [dict(each) for each in prompt]
+    if not prompt or not all(isinstance(each.get(key), str) for each in messages for key in ("role", "content")):
+        raise HarnessError("a prompt is a text, or messages that each have a `role` and a `content`; it is never empty")
+    messages[-1]["content"] += ending
+    return messages

@@ -50,7 +50,10 @@ def check_output(
     for each in [sample] if sample else specimen_rows():
         with suppress(ValueError, TypeError):
             suitable += [(each, output.gold(each).value)]
-    first = suitable[0][0] if suitable else specimen_rows()[0]
+    require(bool(suitable), "its `gold` takes no specimen's gold; give it a `sample` that suits it")
+    first = suitable[0][0]
+    worst = [output.worst(each) for each, _ in suitable]
+    require(_is_json(Answer("ok", worst)), "its `worst` must be something that JSON can hold")
     parts = [each.part for each in output.questions(first)]
     require(
         bool(parts) and len(set(parts)) == len(parts), "it must ask at least one question, each with a part of its own"
@@ -58,8 +61,8 @@ def check_output(
     for text in _ODD_TEXTS:
         found = answer(first, text)
         require(found.status in {"ok", *FAILURES}, f"'{found.status}' is not the status of an answer")
-        require(found == answer(first, text), "two readings of one reply must agree")
         require(_is_json(found), "a value must be something that JSON can hold, and no NaN")
+        require(found == answer(first, text), "two readings of one reply must agree")
     require(answer(first, "").status == "empty", "a reply with no text must be `empty`")
     require(
         answer(first, "<think>up, 1, A", cut=True).status == "truncated", "reasoning must not be read as the answer"

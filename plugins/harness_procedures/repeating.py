@@ -20,7 +20,7 @@ class Vote(Procedure):
     Options = VoteOptions
 
     def most_calls(self, sample: Sample) -> dict[str, int]:
-        return {"model": self.options.times}
+        return {self.roles[0]: self.options.times}
 
     async def run(self, sample: Sample, ask: Ask) -> Answer | None:
         chance, count = random.Random(ask.seed), len(sample.choices)
@@ -49,7 +49,7 @@ class UntilParsed(Procedure):
     Options = UntilParsedOptions
 
     def most_calls(self, sample: Sample) -> dict[str, int]:
-        return {"model": self.options.tries}
+        return {self.roles[0]: self.options.tries}
 
     async def run(self, sample: Sample, ask: Ask) -> Answer:
         answer = await ask()

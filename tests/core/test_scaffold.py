@@ -10,11 +10,12 @@ import pytest
 from harness import HarnessError, testing
 from harness.cli.scaffold import scaffold
 from helpers import ROOT, one
+from replying import row_of, write_task
 
 PIP = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target"]
 
 
-@pytest.mark.parametrize("kind", ["task", "model", "corpus", "evaluator", "appraiser", "metric"])
+@pytest.mark.parametrize("kind", ["task", "model", "corpus", "evaluator", "appraiser", "metric", "output", "procedure"])
 def test_each_example_conforms_untouched_and_overwrites_nothing(kind):
     scaffold(kind, "my-own", Path(), package=False)
     getattr(testing, f"check_{kind}")("my-own", ["."])
@@ -55,15 +56,60 @@ def test_the_checks_fail_a_plugin_that_breaks_its_contract():
         testing.check_evaluator("myevaluator", ["."])
 
 
+@pytest.mark.parametrize(
+    ("kind", "name", "options"),
+    [
+        *(("output", name, {}) for name in ("text", "label", "labels", "choice", "ratings", "json")),
+        ("output", "ratings", {"together": True}),
+        ("procedure", "vote", {"times": 2}),
+        ("procedure", "until_parsed", {}),
+    ],
+)
+def test_the_built_in_outputs_and_procedures_conform(kind, name, options):
+    getattr(testing, f"check_{kind}")(name, **options)
+
+
+@pytest.mark.parametrize(
+    ("kind", "good", "bad", "problem"),
+    [
+        ("output", "found.pop() / 100", "found.pop()", "its own `example`"),
+        ("output", "<= 100 else None", "<= 100 else float('nan')", "no NaN"),
+        ("output", "<= 100 else None", "<= 100 else float(text)", "ValueError|could not convert"),
+        ("output", "return 1.0 if", "return {1.0} if", "`worst`"),
+        ("output", "float(sample.gold))", "float(sample.choices))", "give it a `sample`"),
+        ("procedure", '"model": 3', '"model": 1', "most_calls"),
+        ("procedure", "str(first.value)", "str(__import__('random').random())", "ask.seed"),
+        ("procedure", "first = await ask()", "first = ask()", "failed on sample"),
+        ("procedure", "async def run(", "def run(self, sample, ask): ...\n\n    async def _run(", "async def"),
+    ],
+)
+def test_the_checks_fail_a_broken_output_or_procedure(kind, good, bad, problem):
+    (path,) = scaffold(kind, "mine", Path(), package=False)
+    path.write_text(path.read_text().replace(good, bad))
+    with pytest.raises((AssertionError, HarnessError), match=problem):
+        getattr(testing, f"check_{kind}")("mine", ["."])
+
+
+def test_the_example_output_its_metric_and_the_example_procedure_work_together(run, server):
+    for kind in ("output", "procedure"):
+        scaffold(kind, f"my{kind}", Path(), package=False)
+    stages = {"answer": {"procedure": "myprocedure"}}
+    write_task(doc_to_target="{{ level / 10 }}", output="myoutput", stages=stages, metric_list=["myoutput_closeness"])
+    server.respond = lambda asked: (
+        "Yes." if "sure" in asked.prompt else f"{row_of(asked)['level']}0 %" * ("Story 4" not in asked.prompt)
+    )
+    assert one(run(tasks="own"), metric="myoutput_closeness")["value"] == pytest.approx(1 - 0.6 / 6)
+    assert all("Story" in each.body["messages"][0]["content"] for each in server.asked)
+
+
 @pytest.mark.slow
 def test_installed_packages_reach_the_leaderboard(cli, server, monkeypatch):
-    for kind in ("model", "metric", "task"):
+    kinds = ("model", "metric", "task", "output", "procedure")
+    for kind in kinds:
         cli("new", kind, f"my{kind}", "--package")
-    subprocess.run([*PIP, "site", "./mymodel", "./mymetric", "./mytask"], check=True)
+    subprocess.run([*PIP, "site", *(f"./my{kind}" for kind in kinds)], check=True)
     monkeypatch.setenv("PYTHONPATH", str(Path("site").resolve()))
-    subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "mymodel/tests", "mymetric/tests", "mytask/tests"], check=True
-    )
+    subprocess.run([sys.executable, "-m", "pytest", "-q", *(f"my{kind}/tests" for kind in kinds)], check=True)
     cli("run", "-M", "mymodel", "-t", "mytask", "--judge", server.spec())
     row = one(json.loads(cli("leaderboard", "--metric", "mymetric", "--json").stdout), model="mymodel")
     assert row["rank"] == 1 and row["ci_low"] < row["value"] <= row["ci_high"]
