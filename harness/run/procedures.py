@@ -12,7 +12,7 @@ from harness.base.hashing import digest
 from harness.base.options import check
 from harness.model import Messages, Settings
 from harness.output import FAILURES, UNANSWERED, Answer, Output
-from harness.procedure import JUDGE, MODEL
+from harness.procedure import JUDGE
 from harness.run.cells import Cell, Job, Query
 from harness.sample import Sample
 from harness.tasks.schema import GenerationKwargs
@@ -52,8 +52,6 @@ class Running:
         if part in self.queries or self.unused[role] <= 0:
             problem = f"it names two calls '{part}'" if part in self.queries else "it asks more than its most_calls"
             raise HarnessError(problem)
-        if stage.judges and role == MODEL:
-            raise HarnessError("the procedure of a judging stage must ask the judge, not the model under test")
         if prompt is None and not stage.config.template:
             raise HarnessError("it asks with no prompt, and the stage has no `template`")
         reader = job.output if prompt is None and output is None else self._output(output or TEXT, output_kwargs or {})

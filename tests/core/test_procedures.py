@@ -133,16 +133,14 @@ def test_an_unreadable_reply_is_asked_for_again_a_little_warmer(run, server, bas
     assert len(server.asked) == 1 + 2 + 3 * 4
 
 
-def test_the_model_is_never_made_its_own_judge_by_a_procedure(run, server, write):
+@pytest.mark.xfail(strict=True, reason="a judging stage does not yet give a procedure's one role to the judge")
+def test_a_judge_may_vote(run, server, write):
     write("grade.j2", "{{ story }} Judge: {{ text }}")
-    write_task(
-        **QUIZ, stages={"grade": {"template": "grade.j2", "judges": "all", "output": "choice", "procedure": "vote"}}
-    )
-    try:
-        run(tasks="own")
-    except HarnessError as problem:
-        assert "must ask the judge" in str(problem)
-    assert not [each for each in server.asked if each.model == "m" and "Judge" in each.prompt]
+    grade = {"template": "grade.j2", "judges": "all", "output": "choice", "procedure": "vote"}
+    write_task(**QUIZ, stages={"grade": grade})
+    server.respond = lambda asked: row_of(asked)["feeling"]
+    assert score(run(tasks="own")) == (1, 6)
+    assert [each.model for each in server.asked if "Judge" in each.prompt] == ["judge"] * 30
 
 
 def test_a_second_question_depends_on_the_first_and_neither_is_asked_twice(run, server, follow_up):

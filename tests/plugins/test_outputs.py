@@ -240,6 +240,5 @@ def test_no_wrapper_moves_the_score_of_the_real_utterances(run, write, data_dir)
     models = [f"replay:{number}.jsonl" for number in range(len(wrappers))]
     results = run(models, "own", judge="fitted:encoder=none", data_dir=data_dir, resamples=0)
     scores = {name: score(results, model=model)["value"] for name, model in zip(wrappers, models, strict=True)}
-    print(scores)
     assert scores["bare"] > 0.3
     assert scores == pytest.approx(dict.fromkeys(scores, scores["bare"]), abs=0.01)
