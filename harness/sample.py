@@ -71,6 +71,7 @@ class Corpus:
             (each.id, [(turn.speaker, turn.text, turn.label, turn.ratings) for turn in each.turns])
             for each in self.dialogues
         ]
+        content += [dict(turn.fields) for each in self.dialogues for turn in each.turns if turn.fields]
         return digest([self.labels, content or [dict(row.fields) for row in self.rows]])
 
 

@@ -12,7 +12,7 @@ from harness.base.hashing import seeded
 from harness.output import Answer, Output, Terms
 from harness.sample import Corpus, Dialogue, Sample, Turn
 from harness.tasks import samples
-from harness.tasks.labels import Labels
+from harness.tasks.labels import Labels, needs_of
 from harness.tasks.stages import Stage
 from harness.tasks.task import Task
 
@@ -25,19 +25,23 @@ class Dataset:
     def __init__(self, task: Task, corpus: Corpus, limit: int | None, seed: int) -> None:
         self.task, self.corpus, self.seed = task, corpus, seed
         config = task.config
-        selected = samples.select(task, corpus)
-        self._labels = Labels(task, corpus, selected)
+        selected, pool = samples.select(task, corpus)
+        self._labels = Labels(task, corpus, [*selected, *pool])
         self.labels, self.valence, self.fold = self._labels.meanings, self._labels.valence, self._labels.fold
         self.outputs = {name: self.told(stage.output, stage) for name, stage in task.stages.items()}
         self.dropped = Counter(str(sample.gold) for sample in selected if self._labels.skips(sample.gold))
-        pool = self._kept(samples.select(task, corpus, config.fewshot_split)) if config.fewshot_split else []
+        pool = self._kept(pool)
         apart = {sample.id for sample in pool}
         self.all_samples = [sample for sample in self._kept(selected) if sample.id not in apart]
+        if pool and not self.all_samples:
+            problem = "with these set apart as examples, none is left to score. Without this key, any sample may be one"
+            raise task.document.error(("fewshot_split",), problem)
         if not self.all_samples:
             problem = f"the selector '{config.samples}' finds no samples in {config.corpus}"
             raise task.document.error(("samples",), problem)
         self._pool = pool if config.fewshot_split else self.all_samples
         self._check([*self.all_samples, *pool])
+        self._check_rank_metric()
         self.samples = self._in_order(self.all_samples, seed)[:limit]
 
     def told(self, output: Output, stage: Stage | None = None) -> Output:
@@ -55,19 +59,17 @@ class Dataset:
     def gold(self, sample: Sample) -> Answer:
         return self.outputs[self.scoring.name].gold(sample)
 
-    def cluster(self, sample: Sample) -> str:
-        return sample.cluster
-
     @cached_property
     def folded_corpus(self) -> Corpus:
-        """The corpus with its labels in the task's terms, for a judge that learns from it."""
-        if not self.task.config.gold_map:
-            return self.corpus
+        """The corpus with its labels in the task's terms and no further columns, for a judge that learns from it."""
+        corpus, folds = self.corpus, self.task.config.gold_map
+        if not folds and not any(turn.fields for each in corpus.dialogues for turn in each.turns):
+            return corpus
         dialogues = [
-            replace(each, turns=[replace(turn, label=self.fold(turn.label)) for turn in each.turns])
-            for each in self.corpus.dialogues
+            replace(each, turns=[replace(turn, label=self.fold(turn.label), fields=None) for turn in each.turns])
+            for each in corpus.dialogues
         ]
-        return replace(self.corpus, dialogues=dialogues, labels=list(self.labels))
+        return replace(corpus, dialogues=dialogues, labels=list(self.labels) if folds else corpus.labels)
 
     @cached_property
     def calibration_samples(self) -> list[Sample]:
@@ -168,3 +170,13 @@ class Dataset:
         for name in config.slice_by:
             if (count := len({value for sample in found for value in sample.groups(name)})) > MAX_SLICES:
                 raise task.document.error(("slice_by",), f"'{name}' has {count:,} values; the limit is {MAX_SLICES}")
+
+    def _check_rank_metric(self) -> None:
+        """Or the calls would be paid for, and give no score."""
+        task, name = self.task, self.task.config.rank_metric or self.task.config.metric_list[0]
+        if task.has_rows and {"gold", "labels"} & {*needs_of(task, name)}:
+            gold = self.gold(self.all_samples[0]) if task.target else Answer()
+            if gold.value is None or (gold.ratings and not gold.label):
+                remedy = "List a metric of ratings" if task.target else "Give `doc_to_target`"
+                key = "rank_metric" if task.config.rank_metric else "metric_list"
+                raise task.document.error((key,), f"{name} needs gold that an answer can equal. {remedy}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 import jinja2
@@ -52,10 +53,17 @@ class Expression:
         )
 
 
+@cache
+def column_key(name: str) -> str:
+    """A reader may offer one column under several spellings, such as `Right One` and `right_one`."""
+    return re.sub(r"[\W_]+", "", name.lower()) or name
+
+
 def without(value: Any, path: FieldPath) -> Any:
     """A copy that lacks what the path leads to."""
     if isinstance(value, list):
-        return [without(each, path[1:]) for each in value] if path[1:] else []
+        path = path[1:] if str(path[0]).isdecimal() else path
+        return [without(each, path) for each in value] if path else []
     if not isinstance(value, Mapping) or path[0] not in value:
         return value
     rest = {key: each for key, each in value.items() if key != path[0]}

@@ -15,8 +15,8 @@ class Labels:
     def __init__(self, task: Task, corpus: Corpus, samples: Sequence[Sample]) -> None:
         self._task, self._corpus, config = task, corpus, task.config
         own = corpus.labels
+        outputs = [stage.output for stage in task.stages.values() if stage.scored or stage.judges]
         if task.target and not (task.has_rows and own):
-            outputs = [stage.output for stage in task.stages.values() if stage.scored or stage.judges]
             own = sorted({label for each in samples for output in outputs for label in _named(task, output, each)})
         self._own = {label.lower(): label for label in own}
         self._gold_map = {self.spelt(old).lower(): self.spelt(new) for old, new in (config.gold_map or {}).items()}
@@ -28,9 +28,11 @@ class Labels:
         if len(self.meanings) > MAX_LABELS:
             problem = f"{config.corpus} has {len(self.meanings):,} labels, over the limit of {MAX_LABELS:,}"
             raise task.document.error(("labels",), f"{problem}. Is the right column read as the label?")
+        has_names = task.target and any(_named(task, output, each) for each in samples for output in outputs)
+        self._numbered = self._by_number() if has_names else {}
         self._check()
-        for metric in config.metric_list:
-            if "valence" in getattr(task.registry.get("metric", metric), "needs", ()):
+        for metric in (*config.metric_list, config.rank_metric):
+            if metric and "valence" in needs_of(task, metric):
                 self._require_valence(metric)
 
     def spelt(self, label: str) -> str:
@@ -39,10 +41,24 @@ class Labels:
 
     def fold(self, label: Any) -> Any:
         """A gold label in the task's terms."""
-        return self._gold_map.get(str(label).lower()) if self._gold_map and label is not None else label
+        if isinstance(label, list):
+            return [folded for each in label if (folded := self.fold(each)) is not None]
+        name = self._name(label)
+        return self._gold_map.get(str(name).lower()) if self._gold_map and name is not None else name
 
     def skips(self, label: Any) -> bool:
-        return label is not None and (str(label).lower() in self._skipped or self.fold(label) is None)
+        spellings = {str(label).lower(), str(self._name(label)).lower()}
+        return label is not None and bool(spellings & self._skipped or self.fold(label) is None)
+
+    def _name(self, label: Any) -> Any:
+        return self._numbered.get(str(label), label) if self._numbered else label
+
+    def _by_number(self) -> dict[str, str]:
+        """A number stands for one of the table's own labels if the task uses those, in whatever order it lists them."""
+        used = {*map(str.lower, self.meanings), *self._gold_map}
+        own = self._corpus.labels if self._task.has_rows else ()
+        names = own if used.intersection(map(str.lower, own)) else () if self._gold_map else self.meanings
+        return {str(number): name for number, name in enumerate(names) if str(number) not in used}
 
     def _check(self) -> None:
         config, error = self._task.config, self._task.document.error
@@ -76,6 +92,10 @@ class Labels:
             for index, turn in enumerate(dialogue.turns)
             if turn.label == label
         ]
+
+
+def needs_of(task: Task, metric: str) -> Sequence[str]:
+    return getattr(task.registry.get("metric", metric.partition("/")[0]), "needs", ())
 
 
 def _named(task: Task, output: Output, sample: Sample) -> Sequence[str]:

@@ -9,8 +9,8 @@ from harness.sample import Dialogue, Sample, Turn
 from harness.tasks.dataset import Dataset
 from harness.tasks.prompts import History, Line, WideLine
 from harness.tasks.samples import visible
+from harness.tasks.schema import UTTERANCE
 from harness.tasks.stages import Stage
-from harness.tasks.task import UTTERANCE
 
 
 class Prompter:

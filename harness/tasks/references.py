@@ -17,12 +17,17 @@ def check_references(config: TaskConfig, document: Document, registry: Registry,
                 raise document.error(keys, registry.unknown(kind, name, [*entries, *others]))
             registry.get(kind, name)
 
+    def require_metric(name: str, keys: KeyPath) -> None:
+        require("metric", name.partition("/")[0], keys)
+        if "=" in name and not any(f"/{column}=" in name for column in config.slice_by):
+            raise document.error(keys, f"'{name}' is a slice, but not of a column in `slice_by`")
+
     require("selector", config.samples, ("samples",), ROWS)
     for kind, key in (("metric", "metric_list"), ("metric", "judge_metrics"), ("baseline", "baselines")):
         for index, name in enumerate(getattr(config, key)):
             require(kind, name, (key, index))
     if config.rank_metric:
-        require("metric", config.rank_metric.partition("/")[0], ("rank_metric",))
+        require_metric(config.rank_metric, ("rank_metric",))
     if config.judge_check:
         require("metric", config.judge_check.metric, ("judge_check", "metric"))
     if taken := [name for name in config.vars if name in (*RESERVED, *config.stages)]:
@@ -30,7 +35,7 @@ def check_references(config: TaskConfig, document: Document, registry: Registry,
     conditions = [name for name, stage in stages.items() if stage.is_condition]
     for name, each in config.hypotheses.items():
         metric = each.metric.partition("/")[0]
-        require("metric", metric, ("hypotheses", name, "metric"))
+        require_metric(each.metric, ("hypotheses", name, "metric"))
         plugin = registry.get("metric", metric)
         if each.pairing and each.pairing not in (pairings := getattr(plugin, "pairings", {})):
             raise document.error(
@@ -38,6 +43,8 @@ def check_references(config: TaskConfig, document: Document, registry: Registry,
             )
         if each.above == "chance" and not getattr(plugin, "chance", None):
             raise document.error(("hypotheses", name, "above"), f"the metric {metric} has no chance level")
+        if not set(each.above) - {each.condition}:
+            raise document.error(("hypotheses", name, "above"), "name another condition that it should beat")
         named = [("condition", each.condition), *(("above", one) for one in each.above if each.above != "chance")]
         for key, condition in named:
             # A task may drop a stage that it included, and with it the hypotheses that were included for that stage.

@@ -9,45 +9,56 @@ from harness.base.clusters import join
 from harness.base.errors import HarnessError, listed, unknown
 from harness.base.hashing import digest
 from harness.sample import Corpus, Row, Sample
-from harness.tasks.expressions import Expression, without
+from harness.tasks.expressions import Expression, column_key, without
 from harness.tasks.task import Task
 
 PLACE = "place"
 """The key in `Sample.meta` that says where a sample stands in its file."""
 
 
-def select(task: Task, corpus: Corpus, split: str | None = None) -> list[Sample]:
-    """With `split`, the samples of that split, whichever one the task scores."""
-    name, error = task.config.corpus, task.document.error
+def select(task: Task, corpus: Corpus) -> tuple[list[Sample], list[Sample]]:
+    """Those that the task chooses, and those of its `fewshot_split`."""
+    config, error = task.config, task.document.error
     if task.has_rows != bool(corpus.rows):
         has, wanted = ("dialogues", "a selector such as utterances") if task.has_rows else ("rows", "rows")
-        raise error(("samples",), f"{name} holds {has}; set `samples` to {wanted}")
+        raise error(("samples",), f"{config.corpus} holds {has}; set `samples` to {wanted}")
+    turns = (turn.fields for each in corpus.dialogues for turn in each.turns if turn.fields)
+    tables = [*(row.fields for row in corpus.rows), *turns]
+    task.check_columns({name: None for fields in tables for name in fields})
+    for name in config.reveals_target:
+        if all(without(fields, tuple(name.split("."))) == fields for fields in tables):
+            raise error(("reveals_target",), f"{config.corpus} has no field '{name}'")
+    apart = config.fewshot_split
+    splits = {each.split for each in corpus.dialogues} | {str(row.fields.get("split") or "") for row in corpus.rows}
+    if apart and apart.lower() not in map(str.lower, splits):
+        raise error(("fewshot_split",), f"{config.corpus}: {unknown('split', apart, splits - {''})}")
     if task.has_rows:
-        task.check_columns({name: None for row in corpus.rows for name in row.fields})
-        return list(_rows(task, corpus.rows, split or task.rows.split))
-    if task.wanted:
-        task.check_columns(
-            {name: None for each in corpus.dialogues for turn in each.turns for name in turn.fields or ()}
-        )
-    keywords = task.selector_keywords | ({"split": split} if split and "split" in task.selector_keywords else {})
-    try:
-        chosen = [each for each in task.selector(corpus, **keywords) if split in (None, each.dialogue.split)]
-    except HarnessError as problem:
-        raise error(("samples",), f"{name}: {problem}") from None
-    rated = list(task.config.ratings)
-    order = [list(corpus.dimensions).index(each) for each in rated] if set(rated) <= set(corpus.dimensions) else []
-    samples = [_turn(task, corpus, each, order) for each in chosen]
-    return _joined(samples, task.config.cluster_by) if task.config.cluster_by else samples
+        return list(_rows(task, corpus.rows, task.rows.split)), list(_rows(task, corpus.rows, apart)) if apart else []
+    chosen, pool = _turns(task, corpus, None), _turns(task, corpus, apart) if apart else []
+    both = _joined([*chosen, *pool], config.cluster_by) if config.cluster_by else [*chosen, *pool]
+    return both[: len(chosen)], both[len(chosen) :]
 
 
 def visible(task: Task, fields: Mapping[str, Any]) -> Mapping[str, Any]:
-    for path in task.hidden:
-        fields = without(fields, path)
+    for column, *inner in task.hidden:
+        for name in [name for name in fields if column_key(name) == column_key(column)]:
+            fields = without(fields, (name, *inner))
     return fields
 
 
 def place(sample: Sample) -> str:
     return str(sample.meta.get(PLACE) or f"sample {sample.id}")
+
+
+def _turns(task: Task, corpus: Corpus, split: str | None) -> list[Sample]:
+    keywords = task.selector_keywords | ({"split": split} if split and "split" in task.selector_keywords else {})
+    try:
+        chosen = [each for each in task.selector(corpus, **keywords) if split in (None, each.dialogue.split)]
+    except HarnessError as problem:
+        raise task.document.error(("samples",), f"{task.config.corpus}: {problem}") from None
+    rated = list(task.config.ratings)
+    order = [list(corpus.dimensions).index(each) for each in rated] if set(rated) <= set(corpus.dimensions) else []
+    return [_turn(task, corpus, each, order) for each in chosen]
 
 
 def _turn(task: Task, corpus: Corpus, chosen: Sample, order: Sequence[int]) -> Sample:
@@ -102,12 +113,14 @@ def _filled(task: Task, sample: Sample, fields: Mapping[str, Any]) -> Sample:
         choices = task.choices(fields, where)
     else:
         choices = [each if isinstance(each, str) else each(fields, where) for each in task.choices or ()]
+    shown = visible(task, fields)
+    meta = {name: each for name, each in sample.meta.items() if name not in fields}
     return replace(
         sample,
-        fields=visible(task, fields),
+        fields=shown,
         choices=_options(task, choices, where),
         gold=task.target(fields, where) if task.target else sample.gold,
-        meta={**sample.meta, **{path[0]: fields.get(path[0]) for path in task.hidden}},
+        meta=meta | {name: each for name, each in fields.items() if name not in shown or shown[name] is not each},
     )
 
 

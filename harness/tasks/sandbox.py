@@ -19,6 +19,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         super().__init__(
             loader=loader,
             undefined=jinja2.StrictUndefined,
+            finalize=lambda value: "" if value is None else value,  # an empty cell is not the word None
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,

@@ -9,6 +9,7 @@ from harness.model import Settings
 
 MAX_LABELS = 1000
 ROWS = "rows"
+UTTERANCE = "utterance"
 Names = Annotated[
     list[str],
     BeforeValidator(lambda given: [given] if isinstance(given, str) else given, json_schema_input_type=list[str] | str),

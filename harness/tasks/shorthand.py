@@ -25,7 +25,7 @@ def expanded(document: Document) -> Document:
     stage |= {key: values[key] for key in moved} | stages.get(STAGE, {})
     if stage.get("output") == "ratings":
         values = {"ratings": {"rating": ""}} | values
-    places = {("stages", STAGE, *keys): place for keys, place in document.places.items() if keys[0] in moved}
+    places = {("stages", STAGE, *keys): place for keys, place in document.places.items() if {*keys[:1]} & {*moved}}
     places["stages", STAGE] = places["stages",] = document.place((TEMPLATE,))
     return Document(
         document.path, {**values, "stages": {STAGE: stage, **stages} | {STAGE: stage}}, places | document.places
@@ -33,5 +33,5 @@ def expanded(document: Document) -> Document:
 
 
 def inline_template(source: str) -> str:
-    """As in lm-eval, a bare name stands for that column."""
-    return f"{{{{ {source} }}}}" if source.isidentifier() else source
+    """As in lm-eval, a bare name stands for that column; and one with dots, for a field within it."""
+    return f"{{{{ {source} }}}}" if all(map(str.isidentifier, source.split("."))) else source

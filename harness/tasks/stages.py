@@ -13,7 +13,7 @@ from harness.model import Settings
 from harness.output import Output
 from harness.plugin.registry import Registry
 from harness.procedure import JUDGE, MODEL, Procedure
-from harness.tasks.schema import GenerationKwargs, StageConfig, TaskConfig
+from harness.tasks.schema import ROWS, UTTERANCE, GenerationKwargs, StageConfig, TaskConfig
 
 P = TypeVar("P", bound=Plugin)
 TEXT = "text"
@@ -90,6 +90,10 @@ def build_stages(
                 output.settings if output.closed or each.judges else config.generation_kwargs.over(output.settings)
             )
             settings = each.generation_kwargs.over(settings)
+            # A judged text stands in the place of the real utterance, which is then its target.
+            saw = origin_saw_target(name) or (
+                name in judged and config.samples != ROWS and _reads_utterance(name, configs)
+            )
             stages[name] = stage = Stage(
                 name,
                 each,
@@ -99,7 +103,7 @@ def build_stages(
                 judges=judged if each.judges else (),
                 judged=name in judged,
                 scored=name in scored,
-                hindsight=each.sees_target or origin_saw_target(name) or any(stage.hindsight for stage in above),
+                hindsight=each.sees_target or saw or any(stage.hindsight for stage in above),
                 control=each.donor or any(stage.control for stage in above),
             )
             _check_roles(stage, {*judged, *(need for other in configs.values() for need in other.needs)}, document)
@@ -111,6 +115,10 @@ def build_stages(
     if not stages:
         raise document.error(("stages",), "nothing is scored: add a stage with `judges`, or one with `output: label`")
     return stages
+
+
+def _reads_utterance(name: str, configs: Mapping[str, StageConfig]) -> bool:
+    return configs[name].input == UTTERANCE or any(_reads_utterance(need, configs) for need in configs[name].needs)
 
 
 def _conditions(config: TaskConfig, outputs: Mapping[str, str]) -> tuple[tuple[str, ...], set[str]]:

@@ -1,6 +1,7 @@
 """A checked task: its configuration, stages and templates. Building one reads no corpus and loads no model."""
 
 import csv
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -12,13 +13,11 @@ from harness.data.loading import corpus_loader
 from harness.plugin.registry import Registry
 from harness.procedure import JUDGE, MODEL
 from harness.tasks import shorthand
-from harness.tasks.expressions import Expression, FieldPath
+from harness.tasks.expressions import Expression, FieldPath, column_key
 from harness.tasks.prompts import Templates
 from harness.tasks.references import check_references
-from harness.tasks.schema import ROWS, GenerationKwargs, RowsKwargs, TaskConfig
+from harness.tasks.schema import ROWS, UTTERANCE, GenerationKwargs, RowsKwargs, TaskConfig
 from harness.tasks.stages import Stage, build_stages
-
-UTTERANCE = "utterance"
 
 
 class Task:
@@ -76,9 +75,12 @@ class Task:
     def check_columns(self, present: Collection[str]) -> None:
         """Refuse a name that the corpus does not have."""
         for name, (place, others) in self.wanted.items():
-            if name not in present:
+            if name not in present and name not in others:
                 hint = " Only a stage with `sees_target: true` is given it." if name in ("target", "gold") else ""
                 raise HarnessError(f"{place}: {unknown('name', name, [*present, *others])}{hint}")
+        if (text := self.config.doc_to_text) and text in present and shorthand.inline_template(text) == text:
+            name = re.sub(r"\W+", "_", text.lower()).strip("_")
+            raise self.document.error((shorthand.TEMPLATE,), f'to show this column, write "{{{{ {name} }}}}"')
 
     def table(self, key: str, name: str | None, *columns: str) -> list[dict[str, str]]:
         """The rows of the CSV that a key names."""
@@ -133,15 +135,22 @@ class Task:
             else None,
         )
 
-    def _choice_paths(self) -> set[FieldPath]:
+    def _choice_parts(self) -> list[Expression]:
         parts = self.choices if isinstance(self.choices, list) else [self.choices]
-        return {path for part in parts if isinstance(part, Expression) for path in part.paths}
+        return [part for part in parts if isinstance(part, Expression)]
 
     def _hidden(self) -> set[FieldPath]:
-        """An expression such as `options[right]` reads the options too, and those are there to be shown."""
+        """An expression such as `options[right]` reads the options too, and those are there to be shown.
+
+        A field from which the options are worked out may hold more than they do, and stays hidden.
+        """
         paths = set() if self.target is None else self.target.paths
-        shown = set() if self.target and self.target.is_field else self._choice_paths()
-        return (paths - shown) | {tuple(name.split(".")) for name in self.config.reveals_target}
+        if self.target and not self.target.is_field:
+            paths = paths - {path for part in self._choice_parts() if part.is_field for path in part.paths}
+        return paths | {tuple(name.split(".")) for name in self.config.reveals_target}
+
+    def _reveals(self, name: str) -> bool:
+        return any(len(path) == 1 and column_key(path[0]) == column_key(name) for path in self.hidden)
 
     def _load_templates(self) -> Templates:
         config, places = self.config, self.document.places
@@ -167,7 +176,7 @@ class Task:
         known += ["history", "speaker"] * (not self.has_rows) + ["choices"] * bool(self.choices)
         known += ["target", "gold"] * stage.config.sees_target + ["text"] * stage.reads_text
         for name, place in used.items():
-            secret = (name,) in self.hidden or (name == "target" and not self.has_rows)
+            secret = self._reveals(name) or (name == "target" and not self.has_rows)
             if secret and name not in known and not stage.config.sees_target:
                 raise HarnessError(
                     f"{place}: '{name}' reveals the target. Only a stage with `sees_target: true` may read it, "
@@ -183,13 +192,15 @@ class Task:
         own = [] if self.has_rows else [UTTERANCE, "speaker", "split"]
         for key, names in {
             "doc_to_target": sorted(path[0] for path in self.target.paths) if self.target else [],
-            "doc_to_choice": sorted(path[0] for path in self._choice_paths()),
+            "doc_to_choice": sorted(path[0] for part in self._choice_parts() for path in part.paths),
             "reveals_target": [name.partition(".")[0] for name in config.reveals_target],
             "cluster_by": config.cluster_by,
             "slice_by": [name for name in config.slice_by if name != "gold"],
             "stages": inputs,
         }.items():
-            self.wanted |= {name: (self.document.where((key,)), own) for name in names if name not in own}
+            # Wanted columns are part of the task's identity, and clusters must be, whatever they are made from.
+            names = [name for name in names if name not in own or key == "cluster_by"]
+            self.wanted |= {name: (self.document.where((key,)), own) for name in names}
         for stage in self.stages.values():
-            if (stage.config.input,) in self.hidden and not stage.config.sees_target:
+            if stage.config.input and self._reveals(stage.config.input) and not stage.config.sees_target:
                 raise self.document.error(("stages", stage.name, "input"), "this column reveals the target")

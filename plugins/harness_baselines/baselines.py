@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from statistics import fmean
 
-from harness import Dataset, Prediction, Sample, seeded
+from harness import Answer, Dataset, Prediction, Sample, seeded
 
 Baseline = Callable[[Dataset], list[Prediction]]
 _BLAND_REPLY = "I see. Thank you for telling me."
@@ -26,14 +26,20 @@ def _gold(dataset: Dataset, sample: Sample) -> str | None:
     return dataset.gold(sample).label
 
 
+def _as_prediction(gold: Answer) -> Prediction:
+    return Prediction(gold.label, [each for each in gold.ratings or () if each is not None] or None, value=gold.value)
+
+
 def majority(dataset: Dataset) -> list[Prediction]:
-    return [Prediction(_commonest(_gold(dataset, sample) for sample in dataset.all_samples))] * len(dataset.samples)
+    golds = [gold for gold in map(dataset.gold, dataset.all_samples) if gold.value is not None]
+    names = [gold.label or repr(gold.value) for gold in golds]
+    return [_as_prediction(golds[names.index(_commonest(names) or "")] if golds else Answer())] * len(dataset.samples)
 
 
 def random(dataset: Dataset) -> list[Prediction]:
     """The chance level of macro-F1, which any varied guess lifts well above that of a constant answer."""
     pool = dataset.all_samples
-    return [Prediction(_gold(dataset, pool[seeded("random", each.id) % len(pool)])) for each in dataset.samples]
+    return [_as_prediction(dataset.gold(pool[seeded("random", each.id) % len(pool)])) for each in dataset.samples]
 
 
 @uses_gold_history

@@ -1,0 +1,218 @@
+"""A mistake in a task or its table is refused with its place, and no setting is silently ignored."""
+
+import tracemalloc
+
+import pytest
+
+import quiz
+from harness import HarnessError, Settings
+from harness.testing import check_task
+from helpers import one
+from quiz import LABELLED, TALK, gold, knows, rows, run, talk, validate, write_task
+
+CLAIM = {"claim": "it is better", "metric": "accuracy", "condition": "answer", "above": ["answer"]}
+STORY = {"template": "story.j2"}
+
+
+def third(value, otherwise):
+    return lambda number: value if number == 2 else otherwise
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys", "message"),
+    [
+        ({}, {"doc_to_text": "{{ stroy }}"}, r"yaml:3: unknown name 'stroy'. Did you mean 'story'"),
+        ({}, {"doc_to_text": "{{ story"}, r"yaml:3: unexpected end of template"),
+        ({"The Story": str}, {"doc_to_text": "The Story"}, r"yaml:3: .*column.*\{\{ the_story \}\}"),
+        ({}, {"doc_to_text": "{{ history }}"}, r"yaml:3: unknown name 'history'"),
+        ({}, {"doc_to_choice": "optoins"}, r"yaml:4: .*Did you mean 'options'"),
+        ({}, {"doc_to_choice": "person"}, r"yaml:4: quiz.jsonl, line 1: expected a list.*split"),
+        ({"options": third(["a", "", "b"], quiz.FEELINGS)}, {}, r"yaml:4: quiz.jsonl, line 3: .*none empty"),
+        ({"options": third([{}, {}], quiz.FEELINGS)}, {}, r"yaml:4: quiz.jsonl, line 3: expected a list"),
+        ({"options": third(["calm"], quiz.FEELINGS)}, {}, r"line 3: .*from 2 to 26 options"),
+        ({}, {"doc_to_target": "corect"}, r"yaml:5: .*Did you mean 'correct'"),
+        ({}, {"doc_to_target": "{{ correct + }}"}, r"yaml:5: unexpected"),
+        ({}, {"doc_to_target": "{{ correct.name }}"}, r"yaml:5: on quiz.jsonl, line 1: .*no attribute 'name'"),
+        ({}, {"doc_to_target": None}, r"accuracy needs gold.*doc_to_target"),
+        ({"correct": third("cross", "sad")}, {}, r"line 3: the target 'cross' is not"),
+        ({"correct": third(None, "sad")}, {}, r"line 3: doc_to_target gives nothing"),
+        ({"correct": third("cross", "sad")}, LABELLED, r"line 3: unknown label 'cross'"),
+        ({"correct": third(["sad"], "sad")}, LABELLED, r"line 3: gold must be one label"),
+        ({"correct": third(9, 1)}, {"doc_to_choice": None, "scale": [1, 5]}, r"line 3: gold must be a number"),
+        ({"correct": lambda _: 1}, {"doc_to_choice": None, "scale": [1, 5]}, r"yaml:5: accuracy needs gold"),
+        ({}, {"scale": [5, 1]}, r"yaml:7: .*lowest rating and then the highest"),
+        ({}, {"cluster_by": "storyid2"}, r"yaml:7: .*Did you mean 'story_id'"),
+        ({"story_id": third("", "s")}, {"cluster_by": "story_id"}, r"yaml:7: quiz.jsonl, line 3: 'story_id' is empty"),
+        ({}, {"slice_by": "topics"}, r"yaml:7: .*Did you mean 'topic'"),
+        ({}, {"reveals_target": "storey"}, r"yaml:7: .*Did you mean 'story'"),
+        ({"item": lambda _: {"why": 1}}, {"reveals_target": "item.wyh"}, r"yaml:7: .*no field 'item.wyh'"),
+        ({}, {"samples_kwargs": {"wher": {}}}, r"yaml:7: .*Did you mean 'where'"),
+        ({}, {"samples_kwargs": {"where": {"topc": "work"}}}, r"yaml:7: .*Did you mean 'topic'"),
+        ({}, {"samples_kwargs": {"where": {"topic": "wrok"}}}, r"yaml:7: .*Did you mean 'work'"),
+        ({}, {"samples_kwargs": {"id": "story_id"}}, r"yaml:7: quiz.jsonl, line 1.*empty or repeats"),
+        ({"split": third("train", "test")}, {"fewshot_split": "trian"}, r"yaml:7: .*Did you mean 'train'"),
+        ({"split": lambda _: "test"}, {"fewshot_split": "test"}, r"yaml:7: .*none is left to score"),
+        ({}, {"num_fewshot": 4}, r"yaml:7: 4 examples .* only 3"),
+        ({}, LABELLED | {"skip_labels": ["sda"]}, r"unknown label 'sda'"),
+        ({}, LABELLED | {"skip_labels": quiz.FEELINGS}, r"finds no samples"),
+        ({}, LABELLED | {"rank_metric": "inertia_bias"}, r"inertia_bias needs a valence for glad"),
+        ({}, LABELLED | {"valence": {"gald": 1}}, r"Did you mean 'glad'"),
+        ({}, {"rank_metric": "acuracy"}, r"yaml:7: .*Did you mean 'accuracy'"),
+        ({}, {"rank_metric": "accuracy/topic=work"}, r"yaml:7: .*`slice_by`"),
+        ({}, {"baselines": ["majorty"]}, r"yaml:7: .*Did you mean 'majority'"),
+        ({}, {"default_judge": ["fited"]}, r"yaml:7: .*Did you mean 'fitted'"),
+        ({}, {"output": "choise"}, r"yaml:7: .*Did you mean 'choice'"),
+        ({}, {"output_kwargs": {"shwo": False}}, r"yaml:7: .*Did you mean 'show'"),
+        ({}, {"vars": {"answer": 1}}, r"yaml:7: templates already use the name 'answer'"),
+        ({}, {"template_dir": "medl"}, r"yaml:7: .*Did you mean 'meld'"),
+        ({}, {"published": "none.csv"}, r"yaml:7: .*cannot be read"),
+        ({}, {"published": "story.j2"}, r"yaml:7: .*with the columns task"),
+        ({}, {"doc_to_text": None, "output": "label"}, r"yaml:6: `output` goes with `doc_to_text`"),
+        ({}, {"doc_to_choice": None, "doc_to_target": None}, r"nothing is scored"),
+        ({}, {"hypotheses": {"H": CLAIM | {"condition": "answr"}}}, r"yaml:7: .*Did you mean 'answer'"),
+        ({}, {"hypotheses": {"H": CLAIM | {"above": ["other"]}}}, r"yaml:7: unknown condition 'other'"),
+        ({}, {"hypotheses": {"H": CLAIM | {"above": []}}}, r"yaml:7: .*another condition"),
+        ({}, {"hypotheses": {"H": CLAIM}}, r"yaml:7: .*another condition"),
+        ({}, {"hypotheses": {"H": CLAIM | {"above": "chance"}}}, r"yaml:7: .*no chance level"),
+        ({}, {"hypotheses": {"H": CLAIM | {"pairing": "speaker"}}}, r"yaml:7: unknown pairing"),
+        ({}, {"stages": {"answer": {"donor": True}}}, r"this stage needs nothing"),
+        ({}, {"stages": {"answer": {"from": "openai:m"}}}, r"`from` is for a stage that another reads"),
+        ({}, {"stages": {"answer": {"roles": {"user": "openai:m"}}}}, r"need a `procedure`"),
+        ({}, {"stages": {"answer": {"needs": ["hint"]}, "hint": STORY | {"from": "opnai:m"}}}, r"mean 'openai'"),
+        ({}, {"stages": {"history": STORY}}, r"must be a plain word"),
+        ({}, {"stages": {"other": {}}}, r"needs a `template` or a `procedure`"),
+        ({}, {"stages": {"a": STORY | {"judges": "all"}, "b": STORY | {"judges": "all"}}}, r"one judging stage"),
+        ({}, {"stages": {"a": STORY | {"judges": "all"}, "answer": {"needs": ["a"]}}}, r"'a' is the judge"),
+        ({}, {"doc_to_text": "{% extends 'story.j2' %}{% block bdoy %}{% endblock %}"}, r"yaml:3: .*mean 'body'"),
+        ({}, {"doc_to_text": "{% extends 'story.j2' %}Be kind."}, r"yaml:3: text outside a block.*body"),
+        ({}, {"doc_to_text": "{{ options | random }}"}, r"yaml:3: No filter named 'random'"),
+        ({}, {"samples": "utterances"}, r"quiz.jsonl"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_mistake_is_refused_with_its_place(write, columns, keys, message):
+    write("story.j2", "{% block body %}\n{{ story }}{% endblock %}")
+    with pytest.raises(HarnessError, match=message):
+        validate(rows(4, **columns), **keys)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"labels": ["glad", "sad"]}, r"talk.jsonl, line 3.*: unknown label 'calm'"),
+        ({"samples_kwargs": {"split": "tset"}}, r"yaml:\d: talk.jsonl: .*Did you mean 'test'"),
+        ({"fewshot_split": "trian", "samples": "all_replies"}, r"Did you mean 'train'"),
+        ({"doc_to_text": "{{ modo }}"}, r"yaml:3: .*Did you mean 'mood'"),
+        ({"corpus": "demo", "samples": "rows"}, r"demo holds dialogues"),
+    ],
+)
+def test_a_mistake_in_a_task_on_dialogues_is_refused(keys, message):
+    with pytest.raises(HarnessError, match=message):
+        validate(talk(4, split=lambda n: "test" if n < 4 else "train", mood=str), **TALK | keys)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
+        "{% macro again() %}{{ again() }}{% endmacro %}{{ again() }}",
+        "{% include 'circle.j2' %}",
+        "{% extends 'circle.j2' %}",
+        "{{ story * 10**6 }}",
+        "{{ 9 ** (9 ** 9) }}",
+    ],
+)
+def test_a_template_that_would_not_end_is_stopped(write, text):
+    write("circle.j2", text)
+    with pytest.raises(HarnessError, match=r"(yaml:3|circle.j2:1): .*(limit of 1,000,000 steps|recursion)"):
+        validate(doc_to_text=text)
+
+
+def test_the_limit_on_steps_is_for_each_prompt_and_each_expression():
+    text, target = "{{ ('x' * 400000) | length }} {{ 2 ** 3 }}", "{{ ('x' * 400000) and correct }}"
+    validate(rows(4), doc_to_text=text, doc_to_target=target)
+
+
+def test_labels_slices_and_turns_are_allowed_up_to_their_limits():
+    numbered = {"doc_to_choice": None, "output": "label"}
+    validate(rows(1000, correct="l{}".format, kind=lambda n: n % 200), slice_by="kind", **numbered)
+    with pytest.raises(HarnessError, match="1,001 labels, over the limit of 1,000"):
+        validate(rows(1001, correct="l{}".format), **numbered)
+    with pytest.raises(HarnessError, match="'story' has 201 values; the limit is 200"):
+        validate(rows(201), slice_by="story")
+    with pytest.raises(HarnessError, match="10,001 turns, over the limit"):
+        validate(talk(1, 10_001), **TALK)
+
+
+def test_five_hundred_labels_are_scored_in_modest_memory():
+    metrics = ["macro_f1", "kappa", "confusion"]
+    write_task(rows(500, correct="l{}".format), doc_to_choice=None, output="label")
+    results = run({"m": lambda request: f"l{quiz.number_in(request) // 2 * 2}"})
+    tracemalloc.start()
+    found = results.score(metrics)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert one(found, metric="macro_f1")["value"] == pytest.approx(1 / 3) and peak < 50e6
+
+
+def settings_of(name):
+    return {request.settings for model, request in quiz.asked if model == name}
+
+
+def test_gen_kwargs_reach_the_models_label_stages_and_never_the_judge(write):
+    write("story.j2", "{{ story }}")
+    write("text.j2", "{{ text }}")
+    stages = {"answer": {"output": "label"}, "reply": STORY, "judge": {"template": "text.j2", "judges": "all"}}
+    write_task(rows(2), stages=stages, **LABELLED)
+    run(others={"j": lambda _: "glad"}, judge="s:j", gen_kwargs=r"temperature=0.5,max_gen_toks=9,top_p=0.8,until=\n")
+    assert len(quiz.asked) == 6 and settings_of("m") == {Settings(0.5, 9, 0.8, ("\n",))}
+    assert settings_of("j") == {Settings(0, 64)}
+
+
+@pytest.mark.parametrize(
+    ("included", "own", "flag", "temperature"),
+    [
+        ({"do_sample": False}, {"temperature": 0.7}, "", 0.7),
+        ({"do_sample": False}, {}, "temperature=0.7", 0.7),
+        ({"temperature": 0.7}, {"do_sample": False}, "", 0),
+        ({"temperature": 0.7}, {}, "do_sample=false", 0),
+        ({"temperature": 0.7}, {"top_p": 0.5}, "do_sample=true", 0.7),
+        ({"temperature": 0.7}, {"temperature": None}, "", 0),
+        ({}, {}, "do_sample=true", 1),
+    ],
+)
+def test_the_nearest_word_on_sampling_wins(write, included, own, flag, temperature):
+    write("_base.yaml", f"generation_kwargs: {included}")
+    write_task(rows(1), include="_base.yaml", generation_kwargs=own)
+    run(gen_kwargs=flag)
+    assert [each.temperature for each in settings_of("m")] == [temperature]
+
+
+def test_a_new_line_as_the_stop_string_cuts_the_reply():
+    write_task(rows(3), generation_kwargs={"until": [r"\n"]})
+    assert one(run({"m": lambda request: f"{knows()(request)}\n{gold(0)} or {gold(1)}"}))["value"] == 1
+
+
+def test_a_task_may_drop_an_included_stage_with_its_hypotheses(write):
+    write("mine.yaml", "task: mine\ninclude: demo.yaml\nstages: {q4: null}")
+    check_task("mine", ["."])
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a": "group: a\ntask: [b]", "b": "group: b\ntask: [a]"}, r"b.yaml:2: the group 'a' contains itself"),
+        ({"a": "group: a\ntask: [dmeo]"}, r"a.yaml:2: .*Did you mean 'demo'"),
+        ({"a": "task: a\ninclude: dmeo.yaml"}, r"a.yaml:2: .*Did you mean 'demo.yaml'"),
+        ({"a": "task: a\nvariants: {x: 3}"}, r"a.yaml:2: a variant is a mapping"),
+        ({"a": "task: a\ninclude: demo.yaml\nvariants:\n  x:\n    repeats: 0", "_": "a_x"}, r"a.yaml:5: 'repeats'"),
+        ({"a": "task: demo\ncorpus: demo", "_": "demo"}, r"a.yaml:1: the name 'demo' is already taken"),
+        ({"a": "corpus: demo"}, r"Not loaded: .*a.yaml:1: 'task' is required"),
+        ({"a": "vars: {}", "_": "a.yaml"}, r"a.yaml:1: 'task' is required"),
+    ],
+)
+def test_a_mistake_among_task_files_is_refused_with_its_place(write, files, message):
+    for name in files.keys() - {"_"}:
+        write(f"{name}.yaml", files[name])
+    with pytest.raises(HarnessError, match=message):
+        check_task(files.get("_", "a"), ["."])
