@@ -96,8 +96,10 @@ def between_models(
         for first, second in matched(one, other)
         if first.condition == second.condition or first.series.role != second.series.role
     ]
+    if not set(names) & set(group.models):  # two baselines meet on the models' samples, as they do on the board
+        pairs = list(zip(*(group.deciding(name, conditions) for name in names), strict=False))
     used = dict.fromkeys(each.shown_as for pair in pairs for each in pair if each.series.role == "model")
-    scope = f"{group.title}; over {', '.join(used)}"
+    scope = group.title + f"; over {', '.join(used)}" * bool(used)
     return Comparison(scope, names[0], names[1], metric, pairs, scorer.difference(pairs, metric))
 
 

@@ -1,20 +1,18 @@
-"""Decides which runs may share a ranking, and on which samples: the same tasks, prompts and judges."""
+"""Decides which runs may share a ranking: those with the same tasks, prompts and judges."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from itertools import product
-from statistics import fmean
+from itertools import combinations, product
 
 import numpy as np
 
 from harness.base.errors import HarnessError, listed, unknown
-from harness.scoring.records import Array, Records
+from harness.scoring.overlap import missing_share, on_the_same_samples
+from harness.scoring.records import Records
 from harness.scoring.votes import VOTE, is_vote
 from harness.store.runs import NO_JUDGE, TaskRun
 
-MAX_MISSING = 0.1
 Footing = frozenset[tuple[str, str]]
 """Pairs of a task id and a judge id."""
 
@@ -24,7 +22,7 @@ class Group:
     tasks: list[TaskRun]
     judges: list[str]
     entrants: dict[str, list[Records]]
-    """Each model's records, and then each baseline's, on the samples that count for every model that has enough."""
+    """Each model's records, and then each baseline's, on the samples that count for every entrant that has enough."""
     references: list[Records]
     """The judges' verdicts on the real utterances."""
     checks: list[Records]
@@ -55,10 +53,8 @@ class Group:
         own = self.entrants[name]
         if own[0].series.role == "model":
             return deciding(own, conditions)
-        fullest = min(
-            (self.entrants[model] for model in self.models), key=lambda each: sum(one.missing for one in each)
-        )
-        pairs = matched(deciding(fullest, conditions), own)
+        fullest = min((deciding(self.entrants[model], conditions) for model in self.models), key=missing_share)
+        pairs = matched(fullest, own)
         return [mine.where(np.isin(mine.sample, theirs.sample)) for theirs, mine in pairs] or list(own)
 
 
@@ -84,9 +80,13 @@ def comparable_groups(
             held[each.series.model].add((each.task.id, each.series.judge_id))
     runs = {each.task.id: each.task for each in records}
     footings = {footing: about for pairs in held.values() for footing, about in _footings(pairs, runs)}
+    for (one, about), (other, same) in combinations(list(footings.items()), 2):
+        # Models with different panels still meet on the judges that both have.
+        if about == same and {task for task, _ in one & other} == {task for task, _ in one | other}:
+            footings[one & other] = about
     members = {footing: [name for name in held if footing <= held[name]] for footing in footings}
     groups = [
-        _group(footing, members[footing], records, *about)
+        _group(footing, members[footing], records, conditions, *about)
         for footing, about in footings.items()
         # A declared group's board shows each of its tasks too.
         if not any(footing < other and members[footing] == members[other] and footings[other][0] for other in footings)
@@ -116,12 +116,6 @@ def matched(one: Sequence[Records], other: Sequence[Records]) -> list[tuple[Reco
         for first, second in product(one, other)
         if first.task is second.task and len({first.series.judge_id, second.series.judge_id} - {NO_JUDGE}) <= 1
     ]
-
-
-def missing_share(records: Sequence[Records]) -> dict[str, float]:
-    """By task."""
-    titles = dict.fromkeys(each.task.title for each in records)
-    return {title: fmean(each.missing for each in records if each.task.title == title) for title in titles}
 
 
 def _chosen(records: Sequence[Records], tasks: Sequence[str], judges: Sequence[str]) -> list[Records]:
@@ -164,7 +158,14 @@ def _footings(pairs: set[tuple[str, str]], runs: dict[str, TaskRun]) -> Iterator
                 yield frozenset(pair for pair in pairs if pair[0] in ids), (name, metrics.pop())
 
 
-def _group(footing: Footing, models: Sequence[str], records: Sequence[Records], name: str, metric: str) -> Group:
+def _group(
+    footing: Footing,
+    models: Sequence[str],
+    records: Sequence[Records],
+    conditions: Sequence[str],
+    name: str,
+    metric: str,
+) -> Group:
     ids = {task for task, _ in footing}
     entrants: dict[str, list[Records]] = {model: [] for model in models}
     fixed: dict[str, list[Records]] = defaultdict(list)
@@ -178,28 +179,13 @@ def _group(footing: Footing, models: Sequence[str], records: Sequence[Records], 
         elif shares:
             fixed[series.role].append(each)
     first = entrants[models[0]]
-    entrants |= _on_the_same_samples({model: entrants[model] for model in models})
+    complete = {entrant: found for entrant, found in entrants.items() if {each.task.id for each in found} == ids}
     return Group(
         sorted({each.task.id: each.task for each in first}.values(), key=lambda task: task.title),
         sorted({each.series.judge for each in first} - {NO_JUDGE}),
-        {entrant: found for entrant, found in entrants.items() if {each.task.id for each in found} == ids},
+        on_the_same_samples(complete, {model: deciding(entrants[model], conditions) for model in models}),
         fixed["reference"],
         fixed["check"],
         metric,
         name,
     )
-
-
-def _on_the_same_samples(models: dict[str, list[Records]]) -> dict[str, list[Records]]:
-    """A row that is missing for one model is left out for all. A model that lacks too many does not get that say."""
-    rows: dict[tuple[str, str, str], list[Array]] = defaultdict(list)
-    for records in models.values():
-        if max(missing_share(deciding(records) or records).values()) <= MAX_MISSING:
-            for each in records:
-                rows[each.task.id, each.series.judge_id, each.condition] += [each.row] * bool(each.missing)
-
-    def kept(each: Records) -> Records:
-        others = rows[each.task.id, each.series.judge_id, each.condition]
-        return each.where(np.isin(each.row, reduce(np.intersect1d, others))) if others else each
-
-    return {model: [kept(each) for each in records] for model, records in models.items()}

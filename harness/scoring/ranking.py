@@ -6,7 +6,8 @@ from itertools import combinations
 from statistics import fmean
 
 from harness.scoring.comparison import between_models
-from harness.scoring.groups import MAX_MISSING, Group, missing_share
+from harness.scoring.groups import Group
+from harness.scoring.overlap import MAX_MISSING, is_thin
 from harness.scoring.records import Records
 from harness.scoring.scorer import Scorer
 from harness.scoring.statistics import ALPHA, Estimate, holm
@@ -54,9 +55,12 @@ def board(table: AnswerTable, scorer: Scorer, group: Group, metric: str | None, 
     direction = scorer.metric(metric).higher_is_better
     standings = [_standing(table, scorer, group, name, (metric, headline), conditions) for name in group.entrants]
     sign = 1 if direction is False else -1
-    standings.sort(key=lambda each: (each.score.value is None, sign * (each.score.value or 0), each.model))
+    behind = {name: group.deciding(name, conditions) for name in group.entrants}
+    # A score on other samples cannot be set above or below the rest.
+    apart = {each.model: each.score.value is None or is_thin(behind[each.model]) for each in standings}
+    standings.sort(key=lambda each: (apart[each.model], sign * (each.score.value or 0), each.model))
     for each in standings:
-        each.unranked = _why_unranked(table, each, group.deciding(each.model, conditions))
+        each.unranked = _why_unranked(table, each, behind[each.model])
         if not each.unranked and (direction is None or each.score.value is None):
             each.unranked = f"{metric} {'has no value here' if direction is not None else 'has no better or worse'}"
     ranked = [each for each in standings if not each.unranked]
@@ -68,7 +72,7 @@ def board(table: AnswerTable, scorer: Scorer, group: Group, metric: str | None, 
         if p is None or p >= ALPHA:
             one.tied_with.append(other.model)
             other.tied_with.append(one.model)
-    used = dict.fromkeys(each.shown_as for each in group.deciding(group.models[0], conditions))
+    used = dict.fromkeys(each.shown_as for each in behind[group.models[0]])
     return Board(group, metric, headline, list(used), standings)
 
 
@@ -83,15 +87,16 @@ def truncated_share(table: AnswerTable, own: Sequence[Series]) -> float:
 
 
 def _why_unranked(table: AnswerTable, standing: Standing, used: Sequence[Records]) -> str | None:
+    tasks = dict.fromkeys(each.task for each in used)
+    thin = " and ".join(task.title for task in tasks if is_thin([each for each in used if each.task is task]))
+    gaps = f"over {MAX_MISSING:.0%} of its answers or verdicts are missing on {thin}" if thin else None
     if not standing.is_model:
-        return "a baseline"
+        return f"a baseline, and {gaps}" if gaps else "a baseline"
     if not used or any(each.marked("hindsight") for each in used):
         return "hindsight never decides a rank"
     if (share := truncated_share(table, standing.own)) > MAX_TRUNCATED:
         return f"{share:.0%} of its replies ran out of tokens before an answer; {MORE_TOKENS}"
-    if thin := [task for task, missing in missing_share(used).items() if missing > MAX_MISSING]:
-        return f"over {MAX_MISSING:.0%} of its answers or verdicts are missing on {' and '.join(thin)}"
-    return None
+    return gaps
 
 
 def _standing(

@@ -60,7 +60,9 @@ def _averaged(score: Literal["precision", "recall", "f1"], average: Literal["mac
         if failures.any() and score != "recall":
             divisor = _most_harmful(hits * weights, divisor, failures / (2 if score == "f1" else 1))
         if failures.any() and average == "macro":  # a wrong answer may bring in a label that nothing else has
-            total = total + np.minimum(failures, (~weights[:, : len(records.task.labels)]).sum(-1))
+            size = len(records.task.labels) or max(len(each.choices) for each in records.samples)
+            known = weights[:, : len(records.task.labels) or None].sum(-1)
+            total = total + np.clip(size - known, 0, failures)
         return np.asarray((np.nan_to_num(hits / divisor) * weights).sum(-1) / total)
 
     return Metric(_margins, value)

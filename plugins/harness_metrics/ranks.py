@@ -17,7 +17,8 @@ class _Auc(Metric):
         names = list(ascii_uppercase) if records.samples[0].choices else records.task.labels
         # As shares of what the labels got between them. A failure scores gold lowest, and the rest highest.
         with np.errstate(divide="ignore", invalid="ignore"):
-            scores = np.exp(records.scores - np.logaddexp.reduce(records.scores, axis=1, keepdims=True))
+            scores = records.scores - np.logaddexp.reduce(records.scores, axis=1, keepdims=True)
+            scores = np.exp(scores.round(12))  # or the order of adding would break ties
             areas = []
             for name, column in zip(names, scores.T, strict=False):
                 is_gold = records.gold_value == name

@@ -28,16 +28,28 @@ def _error(loss: Callable[[Array], Array], power: float = 1) -> Metric:
 
 
 def _moments(records: Records) -> Array:
-    ours, theirs = _both(records)
-    return records.total(np.ones(len(records)), ours, theirs, ours * ours, theirs * theirs, ours * theirs)
+    """In a failure's place stands the end of the scale that lowers the covariance most."""
+    (ours, theirs), low, high = _both(records), min(records.task.scale), max(records.task.scale)
+    failed = records.failed[:, None] & (np.abs(ours - theirs) >= np.maximum(theirs - low, high - theirs))
+    given, against = np.where(failed, 0, ours), np.where(theirs > theirs.mean(0), low, high) * failed
+    blocks = (failed, given, given * given, against, theirs, theirs * theirs, (given + against) * theirs)
+    return records.total(np.ones(len(records)), *blocks)
 
 
 def _correlations(sums: Array, records: Records) -> dict[str, Array]:
-    """A constant answer tracks nothing, so it scores zero."""
-    ours, theirs, ours_squared, theirs_squared, product = np.split(sums[:, 1:] / sums[:, :1], 5, axis=-1)
-    our_spread, their_spread = ours_squared - ours**2, theirs_squared - theirs**2
-    varies = (our_spread > _CONSTANT) & (their_spread > _CONSTANT)
-    return _parts(np.where(varies, (product - ours * theirs) / np.sqrt(our_spread * their_spread), 0.0), records)
+    """A constant answer tracks nothing, so it scores zero.
+
+    The rating farthest from gold can raise a correlation. So with failures this is a floor under what any ratings in
+    their place would give: the lowest covariance, over the widest spread if it is positive and else the narrowest.
+    """
+    failed, given, squared, against, theirs, theirs_squared, product = np.split(sums[:, 1:] / sums[:, :1], 7, axis=-1)
+    low, high = min(records.task.scale), max(records.task.scale)
+    covariance, centre = product - (given + against) * theirs, np.nan_to_num(given / (1 - failed))
+    widened = failed * np.maximum(centre - low, high - centre) ** 2 * (covariance > 0)
+    our_spread, their_spread = squared - given * centre + widened, theirs_squared - theirs**2
+    varies = ((our_spread > _CONSTANT) | (covariance < -_CONSTANT)) & (their_spread > _CONSTANT)
+    value = covariance / np.sqrt(np.maximum(our_spread, 0) * their_spread)
+    return _parts(np.where(varies, value.clip(-1, 1), 0.0), records)
 
 
 mse = _error(np.square)

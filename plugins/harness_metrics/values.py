@@ -25,12 +25,16 @@ def _names(records: Records) -> list[str]:
 
 
 def _counts(records: Records) -> Array:
-    """A failure gets the lowest of the task's scale, or the lowest number that was given if that is lower."""
+    """A failure gets the lowest of the task's scale, or the lowest number that was given if that is lower.
+
+    Numbers that never pass 1 are shares, or yes and no, so their lowest is 0 whatever the scale says.
+    """
     names, low = _names(records), min(records.task.scale)
     rows = [[_numbers(value).get(name, low) for name in names] for value in records.value]
     values = np.array(rows, dtype=float) if records.ratings is None else records.ratings.copy()
     values[records.failed] = low
-    values[records.failed] = np.minimum(values.min(0), low)
+    is_share = (values.max(0) <= 1) & (records.ratings is None)
+    values[records.failed] = np.minimum(values.min(0), np.where(is_share, 0, low))
     return records.total(np.ones(len(records)), values)
 
 

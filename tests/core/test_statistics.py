@@ -84,3 +84,39 @@ def test_holm_lies_between_no_correction_and_bonferroni(values):
     assert all(
         p <= adjusted <= min(1, p * len(values)) + 1e-12 for p, adjusted in zip(values, holm(values), strict=True)
     )
+
+
+def habits(chance, clusters, repeats=1):
+    """Labels that know nothing. Each dialogue has its favourites, and a repeat mostly says the same again."""
+    favourites = chance.dirichlet(np.full(4, 0.5), clusters.max() + 1)[clusters].cumsum(1)[:, :3]
+    first, *more = (chance.random((1 + repeats, len(clusters), 1)) > favourites).sum(2)
+    return np.concatenate([np.where(chance.random(len(clusters)) < 0.8, first, each) for each in more])
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_tests_against_chance_and_in_pairs_err_about_5_percent_and_find_real_skill(repeats):
+    chance, registry, found = np.random.default_rng(repeats), Registry(), []
+    for _ in range(TRIALS):
+        clusters = np.repeat(np.arange(30), chance.integers(1, 10, 30))
+        start, gold = habits(chance, clusters), habits(chance, clusters)
+        knows = [chance.random(len(gold)) < chance.beta(skill, 2 - skill, 30)[clusters] for skill in (0.8, 0.8)]
+        blind = habits(chance, clusters, repeats)
+        skilled = [
+            np.where(np.tile(each, repeats), np.tile(gold, repeats), habits(chance, clusters, repeats))
+            for each in knows
+        ]
+        scores = results_of(
+            *map(labels, (gold, blind, *skilled)),
+            previous=labels(start),
+            clusters=clusters,
+            resamples=200,
+            registry=registry,
+        ).scores
+        (blind, first, second), scorer = scores.records, scores.scorer
+        found.append(
+            [next(scorer.rows(each, "direction_kappa"))["p"] for each in (blind, first)]
+            + [scorer.difference([(each, first)], "macro_f1").p for each in (second, blind)]
+        )
+    false_chance, true_chance, false_pair, true_pair = (np.array(found) < 0.05).mean(0)
+    assert 0.02 <= false_chance <= 0.08 and 0.02 <= false_pair <= 0.08
+    assert true_chance > 0.85 and true_pair > 0.85

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from harness import Registry
+from harness import Answer, HarnessError, Registry
 from harness.testing import check_baseline, check_metric, check_selector
 from helpers import VALENCE, labels, one, results_of
 
@@ -106,3 +106,36 @@ def test_built_in_selectors_conform(name):
 )
 def test_built_in_baselines_conform(name):
     check_baseline(name, "demo")
+
+
+@pytest.mark.parametrize("keys", [{}, {"choices": ("w", "x", "y", "z"), "output": "choice"}], ids=["labels", "options"])
+def test_auc_equals_scikit_learn_also_with_ties(keys):
+    chance, names = np.random.default_rng(0), list("ABCD" if keys else VALENCE)
+    gold = chance.choice(4, 120, p=[0.5, 0.2, 0.1, 0.2])
+    shares = np.array([chance.permutation([1, 1, 2, 4]) for _ in gold]) / 8
+    shares[:30] = (1 + 4 * np.eye(4)[gold[:30]]) / 8
+    answers = [Answer("ok", names[0], names[0], None, np.log(row / 2).tolist()) for row in shares]
+    row = one(scored([names[each] for each in gold], answers, resamples=200, **keys).score("auc"))
+    assert row["value"] == pytest.approx(metrics.roc_auc_score(gold, shares, multi_class="ovr"))
+    assert row["value"] - 0.1 < row["ci_low"] < row["value"] < row["ci_high"] < row["value"] + 0.1
+
+
+def test_metrics_of_several_labels_equal_scikit_learn():
+    gold, predicted = np.random.default_rng(0).random((2, 60, 4)) < [0.6, 0.3, 0.1, 0.3]
+    sets = ([labels(np.flatnonzero(row)) for row in side] for side in (gold, predicted))
+    rows = scored(*sets, output="labels").score([*ORACLES, "kappa", "confusion"])
+    assert {row["metric"]: row["value"] for row in rows} == pytest.approx(
+        {name: oracle(gold, predicted) for name, oracle in ORACLES.items()}
+    )
+
+
+def test_the_mean_is_of_numbers_of_the_numeric_fields_of_objects_or_of_ratings():
+    def means(answers, gold=0, **keys):
+        return {row["metric"]: row["value"] for row in scored([gold] * 2, answers, **keys).score("mean")}
+
+    assert means([2, 5]) == {"mean": 3.5}
+    graded = [{"warm": 2, "apt": 4, "why": "...", "rare": 1}, {"warm": 4, "apt": 5, "why": "..."}]
+    assert means(graded) == {"mean": 3.75, "mean/warm": 3, "mean/apt": 4.5}
+    assert means([[1, 2], [3, 5]], [1, 1], ratings=["a", "b"]) == {"mean": 2.75, "mean/a": 2, "mean/b": 3.5}
+    with pytest.raises(HarnessError, match="it needs answers that are numbers"):
+        means(["glad", "sad"])
