@@ -115,6 +115,8 @@ class Catalog:
             base = Document(path)
             for defaults in self._defaults:
                 base = _merge(base, self._resolve(defaults, ()))
+            # A default that does not suit a task is mended in the task's file, so that is the place to name.
+            base.places = {keys: at for keys, at in base.places.items() if not {"samples", "metric_list"} & {*keys[:1]}}
             if "doc_to_text" in values:
                 base.values["samples"] = "rows"
             task = _merge(base, document)

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any
 
-from harness.base.errors import HarnessError
+from harness.base.errors import HarnessError, listed
 from harness.base.hashing import seeded
 from harness.output import Answer, Output, Terms
 from harness.sample import Corpus, Dialogue, Sample, Turn
@@ -36,6 +36,9 @@ class Dataset:
         if pool and not self.all_samples:
             problem = "with these set apart as examples, none is left to score. Without this key, any sample may be one"
             raise task.document.error(("fewshot_split",), problem)
+        if self.dropped and not self.all_samples:
+            problem = f"no sample is left: this drops those with {listed(self.dropped)}"
+            raise task.document.error(("gold_map" if config.gold_map else "skip_labels",), problem)
         if not self.all_samples:
             problem = f"the selector '{config.samples}' finds no samples in {config.corpus}"
             raise task.document.error(("samples",), problem)

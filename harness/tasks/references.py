@@ -30,6 +30,8 @@ def check_references(config: TaskConfig, document: Document, registry: Registry,
         require_metric(config.rank_metric, ("rank_metric",))
     if config.judge_check:
         require("metric", config.judge_check.metric, ("judge_check", "metric"))
+    if odd := [key for key in config.replace if key not in TaskConfig.model_fields]:
+        raise document.error(("replace",), unknown("key", odd[0], TaskConfig.model_fields))
     if taken := [name for name in config.vars if name in (*RESERVED, *config.stages)]:
         raise document.error(("vars", taken[0]), f"templates already use the name '{taken[0]}'")
     conditions = [name for name, stage in stages.items() if stage.is_condition]

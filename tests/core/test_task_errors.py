@@ -54,7 +54,10 @@ def third(value, otherwise):
         ({"split": lambda _: "test"}, {"fewshot_split": "test"}, r"yaml:7: .*none is left to score"),
         ({}, {"num_fewshot": 4}, r"yaml:7: 4 examples .* only 3"),
         ({}, LABELLED | {"skip_labels": ["sda"]}, r"unknown label 'sda'"),
-        ({}, LABELLED | {"skip_labels": quiz.FEELINGS}, r"finds no samples"),
+        ({}, LABELLED | {"skip_labels": quiz.FEELINGS}, r"yaml:7: no sample is left"),
+        ({}, {"gold_map": {"joy": "good"}}, r"yaml:7: no sample is left: .*glad"),
+        ({}, {"replace": ["stage"]}, r"yaml:7: .*Did you mean 'stages'"),
+        ({}, {"corpus": "demo"}, r"quiz.yaml:1: demo holds dialogues"),
         ({}, LABELLED | {"rank_metric": "inertia_bias"}, r"inertia_bias needs a valence for glad"),
         ({}, LABELLED | {"valence": {"gald": 1}}, r"Did you mean 'glad'"),
         ({}, {"rank_metric": "acuracy"}, r"yaml:7: .*Did you mean 'accuracy'"),
@@ -103,7 +106,7 @@ def test_a_mistake_is_refused_with_its_place(write, columns, keys, message):
         ({"samples_kwargs": {"split": "tset"}}, r"yaml:\d: talk.jsonl: .*Did you mean 'test'"),
         ({"fewshot_split": "trian", "samples": "all_replies"}, r"Did you mean 'train'"),
         ({"doc_to_text": "{{ modo }}"}, r"yaml:3: .*Did you mean 'mood'"),
-        ({"corpus": "demo", "samples": "rows"}, r"demo holds dialogues"),
+        ({"samples_kwargs": {"speaker": "C"}}, r"finds no samples"),
     ],
 )
 def test_a_mistake_in_a_task_on_dialogues_is_refused(keys, message):
