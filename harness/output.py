@@ -56,6 +56,8 @@ class Terms:
     """Each dimension, with the statement that is rated."""
     scale: Sequence[int] = (1, 2, 3, 4, 5)
     label_map: Mapping[str, str] = field(default_factory=dict)
+    of_turns: bool = False
+    """The samples are turns of dialogues, not rows."""
     judged: bool = False
     """A judge reads this stage's answers."""
     judging: bool = False

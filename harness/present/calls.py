@@ -33,8 +33,9 @@ def _series_rows(
             asked = store.prompt(series.number, sample, repeat, part)
             row = _row(table, series, sample, repeat, answers.get((sample, repeat), PENDING), reply, *asked)
             if part or parts > 1:
-                status = table.read(series, sample, {part: reply}).status if parts > 1 else reply.status
-                row |= {"call": part, "status": status, "text": spoken(reply)}
+                own = table.read(series, sample, {part: reply}) if parts > 1 else reply
+                status = row["status"] if not parts and own.status == "ok" else own.status
+                row |= {"call": part, "status": status, "text": spoken(reply, (), table.thinks(series))}
             yield row
 
 

@@ -47,7 +47,7 @@ class Graph:
         self.left[backend] -= 1
         query.reply = reply
         is_read = cell.dependents or not parts
-        if is_read and reply.cut and backend.is_remote and not backend.thinks and may_be_thinking(reply):
+        if is_read and reply.cut and not backend.thinks and may_be_thinking(reply):
             self._doubtful.append(query)
         else:
             self._deliver(query)

@@ -13,6 +13,7 @@ from harness.output import Answer, Output, Terms
 from harness.sample import Corpus, Dialogue, Sample, Turn
 from harness.tasks import samples
 from harness.tasks.labels import Labels, needs_of
+from harness.tasks.schema import ROWS
 from harness.tasks.stages import Stage
 from harness.tasks.task import Task
 
@@ -51,7 +52,7 @@ class Dataset:
         """A copy of the output type that knows the task's terms, and the stage's if one is given."""
         config = self.task.config
         marks = (stage.judged, bool(stage.judges), bool(stage.config.input)) if stage else ()
-        terms = Terms(self.labels, config.ratings, config.scale, config.label_map, *marks)
+        terms = Terms(self.labels, config.ratings, config.scale, config.label_map, config.samples != ROWS, *marks)
         return type(output)(output.name, output.options, terms)
 
     @cached_property

@@ -86,6 +86,8 @@ def build_stages(
             procedure = (
                 plugin(name, "procedure", each.procedure, Procedure, each.procedure_kwargs) if each.procedure else None
             )
+            if procedure and each.judges and procedure.roles == (MODEL,):
+                procedure.roles = (JUDGE,)
             settings = (
                 output.settings if output.closed or each.judges else config.generation_kwargs.over(output.settings)
             )

@@ -12,7 +12,7 @@ PICKING = Settings(temperature=0.0, max_gen_toks=64)
 
 
 class LabelOptions(Options):
-    cue: str = "Answer:"
+    cue: str | None = None
     """How a local model's reply is begun for it, so that a label comes next."""
 
 
@@ -63,7 +63,13 @@ class Label(Picking):
 
     @cached_property
     def _questions(self) -> Sequence[Question]:
-        return [Question(choices=tuple(self.terms.labels), cue=self.options.cue)]
+        return [Question(choices=tuple(self.terms.labels), cue=label_cue(self.options.cue, self.terms))]
+
+
+def label_cue(given: str | None, terms: Terms) -> str:
+    if given is not None:
+        return given
+    return "The emotion expressed by the speaker is '" if terms.of_turns else "Label:"
 
 
 def appraised(reply: Reply, terms: Terms) -> tuple[str | None, list[float | None] | None]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness import Answer, Options, Question, Reply, Sample, Settings
 from harness_outputs.claims import tidied
-from harness_outputs.labels import Picking, appraised, gold_label
+from harness_outputs.labels import Picking, appraised, gold_label, label_cue
 from harness_outputs.objects import fields_of, objects_in
 from harness_outputs.picking import Picker, plain
 
@@ -21,7 +21,7 @@ class RatingsOptions(Options):
     together: bool = False
     """Ask for all dimensions in one call."""
     cue: str = "Answer:"
-    label_cue: str = "Answer:"
+    label_cue: str | None = None
 
 
 class _Points(Picker):
@@ -147,7 +147,8 @@ class Ratings(Picking):
             for name, statement in terms.ratings.items()
         ]
         wanted = terms.has_input if options.emotion is None else options.emotion
-        emotion = Question("", names | {"statements": {}}, choices=tuple(terms.labels), cue=options.label_cue)
+        cue = label_cue(options.label_cue, terms)
+        emotion = Question("", names | {"statements": {}}, choices=tuple(terms.labels), cue=cue)
         return [
             *([Question("all", names, schema=schema)] if options.together else asked),
             *[emotion] * bool(wanted and terms.labels),

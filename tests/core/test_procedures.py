@@ -133,7 +133,6 @@ def test_an_unreadable_reply_is_asked_for_again_a_little_warmer(run, server, bas
     assert len(server.asked) == 1 + 2 + 3 * 4
 
 
-@pytest.mark.xfail(strict=True, reason="a judging stage does not yet give a procedure's one role to the judge")
 def test_a_judge_may_vote(run, server, write):
     write("grade.j2", "{{ story }} Judge: {{ text }}")
     grade = {"template": "grade.j2", "judges": "all", "output": "choice", "procedure": "vote"}

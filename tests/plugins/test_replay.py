@@ -116,3 +116,15 @@ def test_a_bad_line_is_named(replay, line, problem):
     write_task(**LABELLED)
     with pytest.raises(HarnessError, match=problem):
         raise HarnessError(*replay([{"sample_id": "r0", "text": "glad"}], start=f"{line}\n").problems)
+
+
+@pytest.mark.parametrize("closer", [0, 3, 5])
+def test_cut_off_thinking_reaches_no_later_stage_whichever_reply_shows_the_mark(run, server, write, closer):
+    write("then.j2", "{{ story }} Go on from: {{ answer }}")
+    then = {"template": "then.j2", "needs": ["answer"], "output": "label"}
+    write_task(doc_to_target="feeling", stages={"answer": {"output": "text"}, "then": then})
+    lines = [{"sample_id": row["id"], "stage": "answer", "text": "Privately", "cut": True} for row in ROWS]
+    lines[closer] |= {"text": "Hm.</think>Oh.", "cut": False}
+    write("lines.jsonl", "\n".join(map(json.dumps, lines)))
+    run(tasks="own", stage_from={"answer": "replay:lines.jsonl"})
+    assert [asked.prompt for asked in server.asked] == [f"Story {closer}. Go on from: Oh."]
