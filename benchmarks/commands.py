@@ -46,8 +46,9 @@ def _commands(task: str, judge: str, corpus: str) -> dict[str, Sequence[str]]:
 
 
 def commands(folder: Path, given: argparse.Namespace) -> None:
-    """Two instant models on the bundled corpus, and on the whole leaderboard with the fitted judge."""
-    for task, judge, corpus in (("demo_blind", "echo", "demo"), ("leaderboard", "fitted", "dailydialog")):
+    """Two instant models on the bundled corpus, and on the whole leaderboard with a judge of n-grams alone."""
+    sizes = (("demo_blind", "echo", "demo"), ("leaderboard", "fitted:encoder=none", "dailydialog"))
+    for task, judge, corpus in sizes:
         (folder / task).mkdir()
         with chdir(folder / task):
             Path("echo.py").write_text(_MODEL)

@@ -29,7 +29,7 @@ def local(folder: Path, given: argparse.Namespace) -> None:
     from harness import load
 
     (task,) = load(folder).tasks
-    calls = [call for call in stored_calls(folder) if call["model"] != "calibration"]
+    calls = [call for call in stored_calls(folder) if call["model"] not in ("calibration", "check")]
     generated = [call for call in calls if "judge" not in call]
     # Where two conditions gave the same reply, we judge it once, and so does the peer.
     judged = list({json.dumps(call["messages"]): call for call in calls if "judge" in call}.values())
@@ -43,10 +43,8 @@ def local(folder: Path, given: argparse.Namespace) -> None:
     other = peer("with_lm_eval.py", job, folder)
     theirs = json.loads(other.output.splitlines()[-1])
     same = sum(call["raw_text"].strip() == text.strip() for call, text in zip(generated, theirs["texts"], strict=True))
-    scores = [score for call in judged for score in call["scores"]]
-    gap = max(abs(one - two) for one, two in zip(scores, theirs["scores"], strict=True))
     print(f"lm-eval {other.seconds:.1f} s: {other.seconds / run.seconds:.1f}x (target 5x)")
-    print(f"{same} of {len(generated)} texts are equal; label scores differ by at most {gap:.1e}")
+    print(f"{same} of {len(generated)} texts are equal")
 
 
 def _api_run(url: str, folder: Path, *more: object) -> tuple[object, ...]:

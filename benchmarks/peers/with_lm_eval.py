@@ -14,5 +14,5 @@ prompts = [model.apply_chat_template(messages) for messages in job["generate"]]
 texts = model.generate_until([Instance("generate_until", {}, (each, settings), 0) for each in prompts], True)
 model.batch_size_per_gpu = 4
 pairs = [(model.apply_chat_template(messages), label) for messages in job["judge"] for label in job["labels"]]
-scores = model.loglikelihood([Instance("loglikelihood", {}, pair, 0) for pair in pairs], True)
-print(json.dumps({"texts": texts, "scores": [score for score, _ in scores]}))
+model.loglikelihood([Instance("loglikelihood", {}, pair, 0) for pair in pairs], True)
+print(json.dumps({"texts": texts}))

@@ -241,6 +241,6 @@ def test_a_procedure_gets_no_label_and_no_later_turn_of_a_dialogue(run, server, 
     ],
 )
 def test_a_mistake_in_a_procedure_is_named_with_its_sample(run, procedure, body, problem):
-    procedure(f"\n        {body}")
+    procedure(f"\n        {body}", doc_to_target="feeling")
     with pytest.raises(HarnessError, match=rf"'own' failed on sample r\d: .*{problem}"):
         run(tasks="own")

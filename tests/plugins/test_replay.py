@@ -81,7 +81,7 @@ def test_a_verdict_is_not_replayed_for_another_text(run, server, replay, judged)
     [
         LABELLED,
         LABELLED | {"stages": {"answer": {"procedure": "until_parsed"}}},
-        RATED | {"metric_list": ["accuracy", "mae"]},
+        RATED,
     ],
 )
 def test_hand_made_lines_may_have_a_bom_and_numbers_and_one_that_is_absent_is_missing(replay, keys):
