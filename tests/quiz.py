@@ -30,10 +30,10 @@ class Scripted(LocalModel):
 @hookimpl
 def register(registry):
     registry.add("model", "s", Scripted)
-    for name, metric in quiz.metrics.items():
-        registry.add("metric", name, metric)
+    for (kind, name), plugin in quiz.plugins.items():
+        registry.add(kind, name, plugin)
 """
-scripts, metrics, asked = {}, {}, []
+scripts, plugins, asked = {}, {}, []
 
 
 def rows(count=24, **more):
@@ -87,13 +87,14 @@ def write_table(name, table):
 def write_task(table=None, **keys):
     """The quiz with these keys changed, one to a line. None removes a key."""
     task = {key: value for key, value in (QUIZ | keys).items() if value is not None}
-    if table or not Path(task["corpus"]).exists():
+    if table or ("." in task["corpus"] and not Path(task["corpus"]).exists()):
         write_table(task["corpus"], table or rows())
     Path(f"{task['task']}.yaml").write_text("".join(f"{key}: {json.dumps(value)}\n" for key, value in task.items()))
     return task["task"]
 
 
 def validate(table=None, **keys):
+    Path("scripted.py").write_text(PLUGIN)
     check_task(write_task(table, **keys), ["."])
 
 
@@ -133,3 +134,11 @@ def talk(dialogues=12, turns=2, **more):
 
 TALK = {"corpus": "talk.jsonl", "samples": "utterances", "doc_to_choice": None, "doc_to_target": None}
 TALK |= {"doc_to_text": "{{ text }}", "stages": {"answer": {"input": "utterance", "output": "label"}}}
+
+
+def boards(results, **choice):
+    """Each board's title, with the values of its models."""
+    found = {}
+    for row in results.leaderboard(**choice):
+        found.setdefault(row["board"], {})[row["model"].removeprefix("s:")] = row["value"]
+    return found

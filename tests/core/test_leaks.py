@@ -5,7 +5,7 @@ import re
 import pytest
 
 import quiz
-from harness import HarnessError
+from harness import HarnessError, Procedure
 from helpers import one
 from quiz import FEELINGS, LABELLED, TALK, gold, prompts, rows, run, talk, validate, write_task
 
@@ -155,3 +155,26 @@ def test_examples_of_another_split_never_share_the_samples_cluster(make):
     run()
     assert set(prompts()) == {2, 3, 6, 7, 10, 11}
     assert all(own not in examples for own, examples in shown_with(4))
+
+
+@pytest.mark.parametrize(
+    ("stage", "text", "has_gold"),
+    [({}, "", False), ({"input": "utterance"}, "Item 1", False), ({"sees_target": True}, "Item 1", True)],
+)
+def test_a_procedure_is_given_no_more_than_its_template_may_read(monkeypatch, stage, text, has_gold):
+    given = {}
+
+    class Look(Procedure):
+        def most_calls(self, sample):
+            return {"model": 0}
+
+        async def run(self, sample, ask):
+            given[sample.index] = sample
+            return "sad"
+
+    monkeypatch.setitem(quiz.plugins, ("procedure", "look"), Look)
+    stages = {"answer": {"procedure": "look", **stage}}
+    write_task(talk(1, 3, why=secret, mood=str), **TALK | {"doc_to_text": None, "stages": stages}, reveals_target="why")
+    assert one(run())["value"] == pytest.approx(1 / 3)
+    assert (given[1].turn.text, given[1].history[0].text, given[1].fields["mood"]) == (text, "Item 0", "1")
+    assert [each in repr(given[1]) for each in ("SECRET", "glad", "sad", "Item 2")] == [has_gold] * 4

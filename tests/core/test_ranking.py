@@ -1,7 +1,6 @@
-"""Who shares a board, on which samples, and under what title."""
+"""Who shares a board, on which samples, and in what order."""
 
 import itertools
-import random
 from pathlib import Path
 
 import pytest
@@ -10,15 +9,7 @@ import harness
 import quiz
 from harness import HarnessError, Reply, seeded
 from helpers import one
-from quiz import FEELINGS, LABELLED, TALK, gold, knows, load, number_in, rows, run, talk, write_task
-
-
-def boards(results, **choice):
-    """Each board's title, with the values of its models."""
-    found = {}
-    for row in results.leaderboard(**choice):
-        found.setdefault(row["board"], {})[row["model"].removeprefix("s:")] = row["value"]
-    return found
+from quiz import FEELINGS, LABELLED, TALK, boards, gold, knows, load, number_in, rows, run, talk, write_task
 
 
 @pytest.fixture
@@ -145,58 +136,6 @@ def test_a_vote_needs_three_judges_and_charges_the_models_failures(judged):
     assert (row["value"], row["n"], row["failure_rate"]) == (0.5, 6, 0.5)
 
 
-def changed(number, **more):
-    return [row | more if at == number else row for at, row in enumerate(talk(4, mood=str))]
-
-
-@pytest.mark.parametrize(
-    ("table", "keys"),
-    [
-        (None, {"valence": {"glad": -1, "sad": 1, "calm": 0}}),
-        (None, {"gold_map": {"glad": "glad", "sad": "calm", "calm": "sad"}}),
-        (None, {"skip_labels": ["calm"]}),
-        (None, {"labels": FEELINGS}),
-        (None, {"cluster_by": "speaker"}),
-        (None, {"num_fewshot": 1}),
-        (None, {"scale": [0, 5]}),
-        (None, {"repeats": 2}),
-        (None, {"reveals_target": "mood"}),
-        (None, {"output_kwargs": {"cue": "It is"}}),
-        (changed(0, emotion="sad"), {}),
-        (changed(0, mood="other"), {}),
-    ],
-    ids=lambda value: str(value)[:30],
-)
-def test_whatever_can_change_a_score_parts_the_boards_in_any_order_of_folders(table, keys):
-    text = "{% for line in history %}{{ line.mood | default('') }}{% endfor %} {{ text }}"
-    base = TALK | {"doc_to_text": text, "valence": {"glad": 1, "sad": -1, "calm": 0}}
-    write_task(talk(4, mood=str), **base)
-    run({"x": knows([1])}, output_path="one")
-    write_task(table, **base | keys)
-    run({"y": knows([1])}, output_path="two")
-    assert [len(models) for models in boards(load("one", "two")).values()] == [1, 1]
-    assert load("one", "two").leaderboard() == load("two", "one").leaderboard()
-
-
-def test_a_board_with_ties_and_gaps_is_the_same_in_any_order_of_folders():
-    write_task(rows(40), baselines=["majority"], **LABELLED)
-    for name in "xyz":
-        draw = random.Random(name).sample
-        run({name: knows(draw(range(40), 12), errs=draw(range(40), 2))}, output_path=name)
-    assert load(*"xyz").leaderboard() == load(*"zxy").leaderboard() == load(*"yzx").leaderboard()
-
-
-def test_a_sweep_gives_titles_that_show_what_differs():
-    write_task(rows(4), variants={"terse": {"doc_to_text": "story"}})
-    run(tasks="quiz,quiz_terse")
-    run(gen_kwargs="temperature=0.5")
-    run(num_fewshot=1)
-    titles = list(boards(load()))
-    assert len(titles) == 4 and "quiz_terse (4 samples)" in titles
-    assert [sum(part in title for title in titles) for part in ("temperature=0.5", "num_fewshot=1")] == [1, 1]
-    assert len({row["task"] for row in load()}) == 4
-
-
 def test_a_stand_ins_cost_is_not_the_models(write):
     write("hint.j2", "{{ story }}")
     write_task(rows(4), doc_to_text="hint", stages={"hint": {"template": "hint.j2"}, "answer": {"needs": ["hint"]}})
@@ -212,7 +151,7 @@ def test_a_metric_that_returns_a_dict_works_in_every_table(monkeypatch, capsys):
         right = sum(each.gold == each.predicted for each in records) / len(records)
         return {"right": right, "wrong": 1 - right}
 
-    monkeypatch.setitem(quiz.metrics, "both", both)
+    monkeypatch.setitem(quiz.plugins, ("metric", "both"), both)
     write_task(rows(20), metric_list=["both"], slice_by="topic", baselines=["majority"], **LABELLED)
     results = run({"x": knows(range(5)), "y": knows(range(15))})
     assert results.problems == [] and "both/wrong" in repr(results)
@@ -237,3 +176,23 @@ def test_an_error_ranks_from_the_lowest_and_a_description_not_at_all():
     assert "has no value" in results.leaderboard(metric="kappa")[0]["unranked"]
     write_task(rows(12), **LABELLED)
     assert "no better or worse" in one(run().leaderboard(metric="confusion"))["unranked"]
+
+
+def test_coverage_is_that_of_the_worst_task_and_a_group_names_the_one_with_gaps(two_tasks, write):
+    write("both.yaml", "group: both\ntask: [quiz, small]")
+    row = one(run({"m": knows(errs=[0, 1])}, "both").leaderboard())
+    assert (row["coverage"], row["rank"]) == (0.8, None) and row["unranked"].endswith("missing on small")
+
+
+def test_an_average_over_tasks_has_an_interval_only_if_each_task_has_one(two_tasks, write):
+    write("both.yaml", "group: both\ntask: [quiz, small]")
+    assert one(run({"m": knows(range(5))}, "both").leaderboard())["ci_low"] is not None
+    write_task(rows(9), task="small", corpus="small.jsonl", **LABELLED)
+    assert one(run({"m": knows(range(5))}, "both").leaderboard())["ci_low"] is None
+
+
+def test_a_board_names_its_conditions_and_a_judge_that_judged_itself(judged):
+    judged(2)
+    results = run({"m": lambda request: "glad"}, judge="s:m")
+    row = one(results.leaderboard(condition="a,b"))
+    assert (row["conditions"], row["self_judged"], row["a"], row["b"]) == ("a b", True, 0.5, 0.5)

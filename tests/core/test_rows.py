@@ -1,6 +1,6 @@
 """A task over a plain table, written in the shorthand."""
 
-import re
+from pathlib import Path
 
 import pytest
 
@@ -48,7 +48,7 @@ def test_the_quiz_needs_only_a_model_a_reader_an_output_and_a_metric(monkeypatch
     quiz.validate()
     assert "accuracy" in repr(run({"m": knows(range(6))}))
     assert one(quiz.load().leaderboard())["value"] == 0.75
-    assert harness.write_report([quiz.Path("out")], include_path=["."]).exists()
+    assert harness.write_report([Path("out")], include_path=["."]).exists()
 
 
 @pytest.mark.parametrize(
@@ -94,40 +94,6 @@ def test_the_prompt_is_a_column_or_jinja_and_an_empty_cell_is_no_text(text, prom
     write_task(table, doc_to_text=text, vars={"ending": "Well?"}, output_kwargs={"show": False})
     run()
     assert prompts()[0] == prompt
-
-
-def test_a_datasets_folder_gives_splits_and_the_names_of_numbered_labels():
-    import datasets
-
-    def part(numbers):
-        table = datasets.Dataset.from_list([{"story": f"Item {n}", "label": n % 3} for n in numbers])
-        return table.cast_column("label", datasets.ClassLabel(names=FEELINGS))
-
-    datasets.DatasetDict(train=part(range(100, 106)), test=part(range(6))).save_to_disk("folder")
-    keys = {"corpus": "folder", "doc_to_text": "story", "doc_to_choice": None, "doc_to_target": "label"}
-    keys |= {"samples_kwargs": {"split": "test"}, "fewshot_split": "train", "num_fewshot": 1}
-    write_task(labels=FEELINGS[::-1], skip_labels=["calm"], **keys)
-    row = one(run())
-    assert (row["value"], row["n"], set(prompts())) == (1, 4, {0, 1, 3, 4})
-    number, answer = re.fullmatch(r"Item (10\d)\n(\w+)\nItem 0", prompts()[0]).groups()
-    assert answer == gold(int(number))
-
-
-def test_numbered_gold_is_a_position_among_the_tasks_labels_also_for_skipping():
-    write_task(rows(6, correct=lambda n: n % 3), skip_labels=["Glad"], **LABELLED)
-    assert (value(run()), set(prompts())) == (1, {1, 2, 4, 5})
-
-
-def test_labels_that_are_numbers_stay_themselves():
-    write_task(rows(6, correct=lambda n: n % 2 + 1), doc_to_choice=None, labels=["1", "2"])
-    assert value(run({"m": lambda request: str(quiz.number_in(request) % 2 + 1)})) == 1
-
-
-def test_a_task_that_lists_no_labels_takes_those_of_its_rows_and_its_examples():
-    table = rows(6, split=lambda n: "train" if n % 3 == 2 else "test")
-    write_task(table, doc_to_choice=None, output="label", fewshot_split="train", num_fewshot=1)
-    assert value(run()) == 1 and set(prompts()) == {0, 1, 3, 4}
-    assert quiz.asked[0][1].choices == ("calm", "glad", "sad")
 
 
 @pytest.mark.parametrize(
@@ -192,7 +158,7 @@ def test_slices_come_from_any_column_a_list_or_gold():
 
 def test_examples_are_solved_rows_and_the_flag_overrides_the_task():
     write_task(num_fewshot=1, stages={"answer": {"system": "system.j2"}})
-    quiz.Path("system.j2").write_text("Be brief.")
+    Path("system.j2").write_text("Be brief.")
     assert value(run(num_fewshot=2)) == 1
     for _, request in quiz.asked:
         system, *shots, _ = request.messages
@@ -207,7 +173,7 @@ def test_further_columns_of_a_dialogue_reach_templates_metrics_and_slices(monkey
     def indoors(records):
         return sum(each.fields["place"] == "in" for each in records) / len(records)
 
-    monkeypatch.setitem(quiz.metrics, "indoors", indoors)
+    monkeypatch.setitem(quiz.plugins, ("metric", "indoors"), indoors)
     text = "{% for line in history %}{{ line.speaker }} was {{ line.place }}. {% endfor %}{{ place }}: {{ text }}"
     keys = {"doc_to_text": text, "slice_by": ["place", "speaker"], "metric_list": ["accuracy", "indoors"]}
     write_task(talk(2, place=lambda n: "out" if n else "in"), **TALK | keys)

@@ -1,9 +1,11 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness import Registry
+from harness import Estimate, Registry, cluster_means
 from harness.scoring.statistics import holm
 from helpers import gap, labels, one, results_of
 
@@ -120,3 +122,59 @@ def test_tests_against_chance_and_in_pairs_err_about_5_percent_and_find_real_ski
     false_chance, true_chance, false_pair, true_pair = (np.array(found) < 0.05).mean(0)
     assert 0.02 <= false_chance <= 0.08 and 0.02 <= false_pair <= 0.08
     assert true_chance > 0.85 and true_pair > 0.85
+
+
+def test_means_by_cluster_have_the_interval_of_the_same_metric():
+    clusters, (predicted, _) = simulated(np.random.default_rng(4), 40)
+    right = [[each == "calm", 2] for each in predicted]
+    row = one(results_of(["calm"] * len(clusters), predicted, clusters=clusters))
+    share, constant = cluster_means(list(map(str, clusters)), right)
+    assert (share.value, share.low, share.high) == pytest.approx(
+        (row["value"], row["ci_low"], row["ci_high"]), abs=0.015
+    )
+    assert (str(constant), str(Estimate())) == ("2.000 [2.000, 2.000]", "-")
+    assert str(cluster_means(["a", "a", "b"], [[0], [0], [1]])[0]) == "0.333"
+
+
+def test_thousands_of_clusters_get_the_textbook_interval_in_little_memory():
+    tracemalloc.start()
+    (share,) = cluster_means([str(each) for each in range(10_000)], [[0], [1]] * 5000)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (share.low, share.high) == pytest.approx((0.4902, 0.5098), abs=0.001) and peak < 120e6
+
+
+def test_a_paired_test_of_single_samples_is_students():
+    from scipy import stats
+
+    first, second = np.random.default_rng(5).random((2, 14)) < [[0.8], [0.4]]
+    found = gap(results_of(["calm"] * 14, labels(~first), labels(~second), resamples=20_000))
+    expected = stats.ttest_rel(first * 1.0, second * 1.0)
+    assert (found.low, found.high) == pytest.approx(expected.confidence_interval(), abs=0.006)
+    assert (found.p, found.p_above) == pytest.approx((expected.pvalue, expected.pvalue / 2), rel=0.08)
+    worse = gap(results_of(["calm"] * 14, labels(~second), labels(~first), resamples=20_000))
+    assert worse.p_above == pytest.approx(1 - found.p_above)
+
+
+@pytest.mark.parametrize(("other", "p"), [("calm", 1), ("sad", 0)])
+def test_a_difference_that_never_varies_is_certain(other, p):
+    found = gap(results_of(["calm"] * 10, ["calm"] * 10, [other] * 10))
+    assert (found.p, found.p_above, found.low, found.high) == (p, p, 1 - p, 1 - p)
+
+
+@pytest.mark.parametrize(("resamples", "has_interval"), [(99, False), (100, True)])
+def test_an_interval_needs_a_hundred_resamples(resamples, has_interval):
+    row = one(results_of(["calm"] * 10, labels(np.arange(10) % 2), resamples=resamples))
+    assert (row["ci_low"] is not None) == has_interval
+
+
+def test_a_metric_that_some_resample_leaves_undefined_has_a_value_and_no_interval():
+    registry = Registry()
+    registry.add("metric", "odds", lambda records: len(records) / sum(each.predicted == "sad" for each in records))
+    (row,) = results_of(["calm"] * 10, ["sad"] + ["calm"] * 9, registry=registry, resamples=200).score("odds")
+    assert (row["value"], row["ci_low"]) == (10, None)
+
+
+def test_repeats_are_paired_one_by_one():
+    results = results_of(["calm"] * 2, ["calm", "sad", "sad", "sad"], ["calm", "calm", None, "calm"])
+    assert gap(results).value == pytest.approx(-2 / 3)

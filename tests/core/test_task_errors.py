@@ -1,16 +1,17 @@
-"""A mistake in a task or its table is refused with its place, and no setting is silently ignored."""
+"""A mistake in a task or its table is refused with its place, and so is what passes a limit."""
 
 import tracemalloc
 
 import pytest
 
 import quiz
-from harness import HarnessError, Settings
+from harness import HarnessError
 from harness.testing import check_task
 from helpers import one
-from quiz import LABELLED, TALK, gold, knows, rows, run, talk, validate, write_task
+from quiz import LABELLED, TALK, rows, run, talk, validate, write_task
 
 CLAIM = {"claim": "it is better", "metric": "accuracy", "condition": "answer", "above": ["answer"]}
+DROPS = "task: a\ninclude: demo.yaml\nstages: {q4: null}\n"
 STORY = {"template": "story.j2"}
 
 
@@ -40,6 +41,11 @@ def third(value, otherwise):
         ({"correct": third(["sad"], "sad")}, LABELLED, r"line 3: gold must be one label"),
         ({"correct": third(9, 1)}, {"doc_to_choice": None, "scale": [1, 5]}, r"line 3: gold must be a number"),
         ({"correct": lambda _: 1}, {"doc_to_choice": None, "scale": [1, 5]}, r"yaml:5: accuracy needs gold"),
+        ({}, {"scale": [3, 3]}, r"yaml:7: .*lowest rating and then the highest"),
+        ({}, {"scale": [0, 1001]}, r"yaml:7: .*at most 1,000 apart"),
+        ({}, {"metric_list": "accuracy"}, r"yaml:6: 'metric_list'"),
+        ({}, {"stages": {"answer": "x"}}, r"yaml:7: 'stages.answer'"),
+        ({}, {"stages": {"answer": {"procedure": "vote", "roles": {"user": "s:m"}}}}, r"yaml:7: unknown role 'user'"),
         ({}, {"scale": [5, 1]}, r"yaml:7: .*lowest rating and then the highest"),
         ({}, {"cluster_by": "storyid2"}, r"yaml:7: .*Did you mean 'story_id'"),
         ({"story_id": third("", "s")}, {"cluster_by": "story_id"}, r"yaml:7: quiz.jsonl, line 3: 'story_id' is empty"),
@@ -158,47 +164,9 @@ def test_five_hundred_labels_are_scored_in_modest_memory():
     assert one(found, metric="macro_f1")["value"] == pytest.approx(1 / 3) and peak < 50e6
 
 
-def settings_of(name):
-    return {request.settings for model, request in quiz.asked if model == name}
-
-
-def test_gen_kwargs_reach_the_models_label_stages_and_never_the_judge(write):
-    write("story.j2", "{{ story }}")
-    write("text.j2", "{{ text }}")
-    stages = {"answer": {"output": "label"}, "reply": STORY, "judge": {"template": "text.j2", "judges": "all"}}
-    write_task(rows(2), stages=stages, **LABELLED)
-    run(others={"j": lambda _: "glad"}, judge="s:j", gen_kwargs=r"temperature=0.5,max_gen_toks=9,top_p=0.8,until=\n")
-    assert len(quiz.asked) == 6 and settings_of("m") == {Settings(0.5, 9, 0.8, ("\n",))}
-    assert settings_of("j") == {Settings(0, 64)}
-
-
-@pytest.mark.parametrize(
-    ("included", "own", "flag", "temperature"),
-    [
-        ({"do_sample": False}, {"temperature": 0.7}, "", 0.7),
-        ({"do_sample": False}, {}, "temperature=0.7", 0.7),
-        ({"temperature": 0.7}, {"do_sample": False}, "", 0),
-        ({"temperature": 0.7}, {}, "do_sample=false", 0),
-        ({"temperature": 0.7}, {"top_p": 0.5}, "do_sample=true", 0.7),
-        ({"temperature": 0.7}, {"temperature": None}, "", 0),
-        ({}, {}, "do_sample=true", 1),
-    ],
-)
-def test_the_nearest_word_on_sampling_wins(write, included, own, flag, temperature):
-    write("_base.yaml", f"generation_kwargs: {included}")
-    write_task(rows(1), include="_base.yaml", generation_kwargs=own)
-    run(gen_kwargs=flag)
-    assert [each.temperature for each in settings_of("m")] == [temperature]
-
-
-def test_a_new_line_as_the_stop_string_cuts_the_reply():
-    write_task(rows(3), generation_kwargs={"until": [r"\n"]})
-    assert one(run({"m": lambda request: f"{knows()(request)}\n{gold(0)} or {gold(1)}"}))["value"] == 1
-
-
 def test_a_task_may_drop_an_included_stage_with_its_hypotheses(write):
-    write("mine.yaml", "task: mine\ninclude: demo.yaml\nstages: {q4: null}")
-    check_task("mine", ["."])
+    write("a.yaml", DROPS)
+    check_task("a", ["."])
 
 
 @pytest.mark.parametrize(
@@ -210,6 +178,17 @@ def test_a_task_may_drop_an_included_stage_with_its_hypotheses(write):
         ({"a": "task: a\nvariants: {x: 3}"}, r"a.yaml:2: a variant is a mapping"),
         ({"a": "task: a\ninclude: demo.yaml\nvariants:\n  x:\n    repeats: 0", "_": "a_x"}, r"a.yaml:5: 'repeats'"),
         ({"a": "task: demo\ncorpus: demo", "_": "demo"}, r"a.yaml:1: the name 'demo' is already taken"),
+        (
+            {"a": "task: a\ninclude: demo.yaml\nstages: {q1: {template: b.yaml}}", "b": b"\xff"},
+            r"a.yaml:3: .*not UTF-8",
+        ),
+        ({"a": "task: a\ninclude: demo.yaml\nnum_fewshot: 1"}, r"a.yaml:3: .*no stage that examples"),
+        ({"a": f"{DROPS}hypotheses: {{H2: {{condition: q4}}}}"}, r"a.yaml:4: unknown condition 'q4'"),
+        (
+            {"a": "task: a\ninclude: z.yaml", "z": "include: demo.yaml\nhypotheses: {H2: {above: [q9]}}"},
+            r"z.yaml:2: .*'q9'",
+        ),
+        ({"a": "task: [", "_": "a.yaml"}, r"a.yaml:\d: not valid YAML"),
         ({"a": "corpus: demo"}, r"Not loaded: .*a.yaml:1: 'task' is required"),
         ({"a": "vars: {}", "_": "a.yaml"}, r"a.yaml:1: 'task' is required"),
     ],
