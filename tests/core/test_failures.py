@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import quiz
-from harness import NO_ANSWER, Answer, Registry
+from harness import NO_ANSWER, Answer, Registry, Reply
 from helpers import FAILED, VALENCE, labels, one, results_of
 from quiz import LABELLED, gold, knows, number_in, rows, run, write_task
 
@@ -169,3 +169,11 @@ def test_what_one_model_lacks_is_left_out_for_all_unless_it_lacks_over_a_tenth(m
     write_task(rows(20), **LABELLED)
     board = run({"patchy": knows(errs=range(missing)), "whole": knows([0, 1])}).leaderboard()
     assert (one(board, model="s:patchy")["rank"], one(board, model="s:whole")["value"]) == (rank, others)
+
+
+def test_a_cut_text_is_a_failure_once_the_model_is_known_to_think_unmarked(chain):
+    def model(request):
+        replies = {0: Reply("Hm, maybe glad", cut=True), 19: Reply(f"Hm.</think>{gold(19)}")}
+        return replies.get(number_in(request), gold(number_in(request)))
+
+    assert chain(only_at("reply", model), knows()) == (0.95, 20, 0.05)

@@ -123,3 +123,10 @@ def test_judges_agree_on_what_both_labelled_and_a_vote_without_verdicts_is_missi
         each for each in results.scores.records if each.series.role == "model" and each.series.judge < "s:r"
     )
     assert results.scores.scorer.agreement(first, second, "accuracy").value == 0.75
+
+
+def test_a_difference_needs_a_value_on_both_sides():
+    write_task(rows(12), metric_list=["accuracy", "auc"], **LABELLED)
+    scores = harness.Reply(scores=[-1.0, -2.0, -3.0])
+    row = one(run({"scores": lambda _: scores, "writes": knows()}).compare("scores", "writes", metric="auc"))
+    assert row["difference"] is None

@@ -196,3 +196,9 @@ def test_a_board_names_its_conditions_and_a_judge_that_judged_itself(judged):
     results = run({"m": lambda request: "glad"}, judge="s:m")
     row = one(results.leaderboard(condition="a,b"))
     assert (row["conditions"], row["self_judged"], row["a"], row["b"]) == ("a b", True, 0.5, 0.5)
+
+
+def test_models_are_compared_judge_by_judge(judged):
+    judged(12)
+    row = one(run({"x": knows(), "y": knows(range(12))}, others=JUDGES, judge=["s:p", "s:r"]).compare("s:x", "s:y"))
+    assert row["difference"] == pytest.approx(0.25)
