@@ -130,3 +130,9 @@ def test_a_difference_needs_a_value_on_both_sides():
     scores = harness.Reply(scores=[-1.0, -2.0, -3.0])
     row = one(run({"scores": lambda _: scores, "writes": knows()}).compare("scores", "writes", metric="auc"))
     assert row["difference"] is None
+
+
+def test_the_adjacent_pairing_starts_only_from_a_turn_that_is_a_sample():
+    write_task(talk(1, 6), **TALK, skip_labels=["calm"], valence={"glad": 1, "sad": -1, "calm": 0})
+    row = one(run().score("negativity_bias"), pairing="adjacent")
+    assert row["n"] == 2

@@ -48,6 +48,7 @@ def test_ranks_and_comparisons_agree_with_verdicts_missing_at_random(judged, rep
             found = one(results.compare(first["model"], second["model"], **choice))
             assert found["difference"] == pytest.approx(first["value"] - second["value"])
             assert found["difference"] > -1e-9
+        assert one(results.compare(board[-1]["model"], board[0]["model"], **choice))["difference"] < 0
 
 
 def test_the_conditions_asked_for_decide_who_is_ranked_and_on_what(judged):
@@ -160,6 +161,7 @@ def test_a_metric_that_returns_a_dict_works_in_every_table(monkeypatch, capsys):
         ("both/right", 0.75),
         ("both/right", 0.25),
     ]
+    assert results.leaderboard()[0]["model"] == "s:x"
     assert one(results.compare("s:x", "s:y", metric="both/wrong"))["difference"] == -0.5
     with pytest.raises(HarnessError, match="Did you mean 'both/wrong'"):
         results.leaderboard(metric="both/wrnog")

@@ -61,3 +61,8 @@ def test_gold_map_folds_numbers_as_they_stand_and_sorts_what_they_become():
 def test_a_valence_may_be_given_for_a_label_that_the_table_lacks():
     write_task(rows(3), valence={"glad": 1, "sad": -1, "calm": 0, "proud": 1}, **LABELLED)
     assert run().tasks[0].valence == {"glad": 1, "sad": -1, "calm": 0}
+
+
+def test_the_same_reply_is_read_against_each_rows_own_options():
+    write_task(rows(3, options=lambda n: FEELINGS[n:] + FEELINGS[:n], correct=lambda _: "sad"))
+    assert value(run({"m": lambda _: "sad"})) == 1
