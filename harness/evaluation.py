@@ -46,7 +46,7 @@ def load(*folders: str | Path, include_path: Iterable[str | Path] = (), resample
     if len({task.name for task in tasks}) > 1:
         catalog = Catalog(registry)
         for task in tasks:
-            task.groups |= catalog.groups_of(task.name)
+            task.groups |= catalog.groups.holding(task.name)
     return Results(AnswerTable(registry, tasks, series), resamples)
 
 

@@ -44,6 +44,8 @@ class Question:
     choices: tuple[str, ...] = ()
     cue: str = ""
     schema: Mapping[str, Any] | None = None
+    binding: bool = True
+    """False keeps `choices` for models that score them. Any other answers in the form that the prompt asks for."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,10 @@ class Output(Plugin):
 
     def worst(self, sample: Sample) -> Any:
         """The value that metrics get in place of a failure. Labels and ratings need none."""
+        return None
+
+    def guess(self, sample: Sample, draw: float) -> Any:
+        """A blind answer, for a `draw` from 0 up to 1. None leaves the `chance` baseline to draw another's gold."""
         return None
 
     def specimen(self, sample: Sample) -> Any:

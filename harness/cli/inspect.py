@@ -33,7 +33,11 @@ def ls(kind: str | None, include_path: tuple[Path, ...]) -> None:
         raise HarnessError(unknown("kind", str(kind), ["tasks", *_PLURALS]))
     registry, catalog = _catalog(include_path)
     sections = {
-        "tasks": {name: str(each.values.get("description", "")) for name, each in catalog.tasks.items()},
+        "tasks": {
+            name: str(each.values.get("description", ""))
+            for name, each in catalog.tasks.items()
+            if name not in catalog.subsets
+        },
         "groups": {name: str(each.values.get("description", "")) for name, each in catalog.groups.items()},
         "tags": {name: ", ".join(tasks) for name, tasks in catalog.tags().items()},
         **{
@@ -62,11 +66,11 @@ def validate(tasks: list[str], include_path: tuple[Path, ...]) -> int:
     chosen = catalog.select(tasks or [*catalog.tasks, *catalog.groups])
     for name in chosen:
         try:
-            validate_task(catalog.tasks[name], registry)
+            is_whole = validate_task(catalog.tasks[name], registry)
         except HarnessError as error:
             problems.append(str(error))
         else:
-            click.echo(f"{name}: ok")
+            click.echo(f"{name}: ok" + ", but for its columns, since its data is not downloaded" * (not is_whole))
     for problem in dict.fromkeys(problems):
         say(f"Error: {problem}")
     return int(bool(problems))

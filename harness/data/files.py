@@ -34,10 +34,15 @@ class Download:
     """The file's path inside the zip or tar archive at `url`."""
 
 
+class NotDownloaded(HarnessError):
+    """The file is not on this machine, and was not to be fetched."""
+
+
 class Files:
     """Every file handed out is hashed into `hashes`, which goes into the result."""
 
-    def __init__(self, data_dir: str | Path | None = None) -> None:
+    def __init__(self, data_dir: str | Path | None = None, fetch: bool = True) -> None:
+        self._fetch = fetch
         given = data_dir or os.environ.get("AFFECT_EVAL_DATA")
         self.data_dir = Path(given).expanduser() if given else None
         if self.data_dir and self.data_dir.exists() and not self.data_dir.is_dir():
@@ -54,6 +59,8 @@ class Files:
     def locate(self, download: Download) -> Path:
         if found := self.find(download.name):
             return found
+        if not self._fetch:
+            raise NotDownloaded(download.name)
         if self.data_dir and not self.data_dir.exists():
             raise HarnessError(f"the data folder {self.data_dir} does not exist")
         target = cache_folder() / "data" / download.name

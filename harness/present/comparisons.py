@@ -6,27 +6,31 @@ from harness.base.hashing import seeded
 from harness.present import notes
 from harness.present.tables import Table
 from harness.scoring.comparison import Comparison
-from harness.scoring.scorer import Scorer, in_common
+from harness.scoring.groups import PROFILE
+from harness.scoring.scorer import in_common
 from harness.scoring.statistics import Estimate
 from harness.scoring.verdicts import Verdict
 
 
-def comparison_tables(scorer: Scorer, comparisons: Sequence[Comparison], examples: int) -> list[Table]:
+def comparison_tables(comparisons: Sequence[Comparison], examples: int) -> list[Table]:
     tables = []
     for each in comparisons:
         found, pairs = each.difference, [in_common(*pair) for pair in each.pairs]
         rows = [
-            [name, str(scorer.average([pair[side] for pair in pairs], each.metric))]
+            [name, each.scorer.average([pair[side] for pair in pairs], each.metric).shown(each.digits)]
             for side, name in enumerate((each.first, each.second))
         ]
         rows += [
             [f"paired difference on {each.n:,} samples", each.gap],
             ["p, after Holm's correction", "-" if each.p_holm is None else f"{each.p_holm:.3g}"],
-            ["smallest effect detectable (80% power)", str(Estimate(found.detectable if found else None))],
+            [
+                "smallest effect detectable (80% power)",
+                Estimate(found.detectable if found else None).shown(each.digits),
+            ],
         ]
         remarks = [f"Verdict: {each.verdict()}.", *notes.legend("†" * each.hindsight)]
         tables.append(Table(each.scope, ["", each.metric], rows, remarks))
-        if examples and (shown := _examples(each, examples)):
+        if examples and each.metric.partition("/")[0] != PROFILE and (shown := _examples(each, examples)):
             tables.append(Table("Samples on which they differ", notes=shown))
     return tables
 

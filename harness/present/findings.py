@@ -26,7 +26,7 @@ def findings(
     judges: Sequence[str],
 ) -> tuple[list[dict[str, Any]], list[Table]]:
     """The same findings as rows and as tables."""
-    groups = comparable_groups(scores.records, tasks, judges, conditions)
+    groups = comparable_groups(scores.records, tasks, judges, conditions, metric)
     stored = list(dict.fromkeys(name for group in groups for name in group.models))
     asked = len(models) > 1 or len(conditions) > 1
     implied = not asked and not models and len(stored) == 2 and any(len(group.models) == 2 for group in groups)
@@ -35,7 +35,7 @@ def findings(
     if asked or implied:
         comparisons = compare(scores.scorer, groups, stored if implied else models, conditions, metric)
         rows += [each.row() for each in comparisons]
-        tables += comparison_tables(scores.scorer, comparisons, examples)
+        tables += comparison_tables(comparisons, examples)
     if not asked:
         wanted = [pick("model", name, stored) for name in models] or stored
         found = [each for each in verdicts(scores.scorer, groups) if each.model in wanted]

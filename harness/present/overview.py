@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from harness.base.errors import HarnessError
 from harness.present import notes
+from harness.present.profiles import ability_table, task_table
 from harness.present.spending import usage_table
 from harness.present.tables import Table
 from harness.scoring.records import Records
@@ -19,7 +20,8 @@ _MOST_PARTS = 6
 
 def overview(scores: Scores) -> list[Table]:
     table, tables = scores.table, []
-    for task in table.tasks.values():
+    profiled = {task for board in scores.profiles for task in board.group.tasks}
+    for task in (task for task in table.tasks.values() if task not in profiled):
         records = sorted(
             (each for each in scores.records if each.task is task), key=lambda each: _ROLES.index(each.series.role)
         )
@@ -33,20 +35,30 @@ def overview(scores: Scores) -> list[Table]:
         models = dict.fromkeys(each.model for each in table.of(task))
         remarks = [note for model in models for note in notes.remarks(table, table.of(task, model=model))]
         last.notes = [*last.notes, *task.notes, *dict.fromkeys(remarks), *notes.losses(table, table.of(task))]
+    for board in scores.profiles:
+        tables += [task_table(scores.scorer, board), abilities := ability_table(board)]
+        remarks = [note for each in board.standings for note in notes.remarks(table, each.own)]
+        remarks += [f"{each.model} is unranked: {each.unranked}." for each in board.standings if each.unranked]
+        abilities.notes = [*abilities.notes, *remarks]
     return [*tables, usage_table(table)]
 
 
 def slice_tables(scorer: Scorer, records: Sequence[Records], metric: str | None = None) -> Iterator[Table]:
-    """The rank metric of one task's records, a row per slice."""
+    """Of one task's records: its breakdown, a row per part, and its rank metric, a row per slice."""
     shown = [each for each in records if each.series.role in ("model", "baseline")]
     task, slices = shown[0].task, scorer.slices(shown[0])
+    several = len({(each.condition, each.series.judge) for each in shown if each.series.role == "model"}) > 1
+    names = [each.series.model + f" {each.shown_as}" * (several and each.series.role == "model") for each in shown]
+
+    def cells(name: str) -> list[str]:
+        return [_score(scorer, each, name).shown(task.digits) for each in shown]
+
+    if task.breakdown:
+        with suppress(HarnessError):
+            rows = [[part, *cells(f"{task.breakdown}/{part}")] for part in scorer.parts(shown, task.breakdown) if part]
+            yield Table(f"{task.title}: {task.breakdown} by part", ["part", *names], rows)
     if slices and "=" not in (metric := _columns(scorer, shown, metric or task.rank_metric)[0]):
-        several = len({(each.condition, each.series.judge) for each in shown if each.series.role == "model"}) > 1
-        names = [each.series.model + f" {each.shown_as}" * (several and each.series.role == "model") for each in shown]
-        rows = [
-            [piece, f"{len(members):,}", *(str(_score(scorer, each, f"{metric}/{piece}")) for each in shown)]
-            for piece, members in slices.items()
-        ]
+        rows = [[piece, f"{len(members):,}", *cells(f"{metric}/{piece}")] for piece, members in slices.items()]
         yield Table(f"{task.title}: {metric} by {' and by '.join(task.slices)}", ["slice", "samples", *names], rows)
 
 
@@ -63,7 +75,7 @@ def _scores(scores: Scores, judge: str, records: Sequence[Records]) -> Table:
             if each.series.role == "reference"
             else notes.model_name(table, table.of(task, model_id=each.series.model_id)),
             each.shown_as if each.series.role == "model" else "",
-            *(str(_score(scorer, each, metric)) for metric in metrics),
+            *(_score(scorer, each, metric).shown(task.digits) for metric in metrics),
             f"{len(each):,}",
             f"{each.coverage:.0%}",
             *(f"{each.failure_rate:.0%}" for _ in failures),

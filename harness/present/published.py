@@ -50,7 +50,13 @@ def published_tables(tasks: Sequence[TaskRun]) -> list[Table]:
         return []
     conditions = list(dict.fromkeys(name for found in values.values() for name in found))
     rows = [
-        [*key, *(f"{fmean(found[name]):.3f}" if name in found else "-" for name in conditions)]
+        [
+            *key,
+            *(
+                f"{fmean(found[name]):.{max(task.digits for task in tasks)}f}" if name in found else "-"
+                for name in conditions
+            ),
+        ]
         for key, found in values.items()
     ]
     note = (

@@ -47,5 +47,8 @@ def estimate_table(estimate: Sequence[dict[str, Any]]) -> Table:
     ]
     columns = ["model", "stored", "calls to make", "tokens in", "tokens out", "likely cost", "at the token limit"]
     return Table(
-        "Dry run: nothing was called", columns, rows, ["Tokens are estimated from characters, and leave out thinking."]
+        "Dry run: nothing was called",
+        columns,
+        rows,
+        ["Tokens are estimated from the prompts' length, and leave out thinking."],
     )

@@ -145,13 +145,12 @@ class Query:
         condition = cell.series.condition if cell.series else None
         place = Place(dataset.task.name, cell.sample.id, job.stage.name, condition, cell.repeat, self.part)
         knobs = (settings.temperature, settings.max_gen_toks, settings.top_p, settings.until)
-        is_cued = backend.scores_choices and question.choices
+        choices = question.choices if question.binding or backend.scores_choices else ()
+        is_cued = backend.scores_choices and choices
         more = filter(None, (question.schema, is_cued and [question.cue], backend.reads_place and place))
-        key = digest([backend.id, messages, knobs, seed, cell.repeat, question.choices, *more])
+        key = digest([backend.id, messages, knobs, seed, cell.repeat, choices, *more])
         group = sample.dialogue.id or sample.cluster
-        return Request(
-            messages, settings, seed, question.choices, group, None, key, question.schema, question.cue, place
-        )
+        return Request(messages, settings, seed, choices, group, None, key, question.schema, question.cue, place)
 
     def _reading(self, text: str) -> Request:
         job, sample, text = self.job, self.sample, text[:MAX_TURN_CHARS]

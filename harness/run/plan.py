@@ -46,7 +46,8 @@ class Plan:
                 for repeat in range(repeats):
                     self._add_stages(subject, sample, repeat)
             for subject, answers in fixed:
-                self._add_fixed(subject, sample, answers[position], judges)
+                for repeat, answer in enumerate(answers[position :: len(dataset.samples)]):
+                    self._add_fixed(subject, sample, answer, judges, repeat)
         self._add_probes("check", dataset.check_samples, judges)
         self._add_probes("calibration", dataset.calibration_samples, [each for each in judges if each.calibrates])
         self._made.clear()
@@ -90,11 +91,13 @@ class Plan:
         for judge in judges:
             self._cell(subject, self._judging, condition, judge, text.sample, text.repeat, inputs)
 
-    def _add_fixed(self, subject: Series, sample: Sample, answer: Answer, judges: Sequence[Backend]) -> None:
+    def _add_fixed(
+        self, subject: Series, sample: Sample, answer: Answer, judges: Sequence[Backend], repeat: int = 0
+    ) -> None:
         """An answer that is scored as it is, if the subject names its stage, and otherwise a text for the judges."""
         if subject.stage:
             self._jobs.setdefault((subject, "", None, None), (subject, None))
-        self.cells.append(cell := Cell(subject if subject.stage else None, sample, answer=answer))
+        self.cells.append(cell := Cell(subject if subject.stage else None, sample, repeat=repeat, answer=answer))
         if not subject.stage:
             self._add_verdicts(subject, subject.role, cell, judges)
 
@@ -174,6 +177,7 @@ class Plan:
             except Exception as error:
                 raise HarnessError(f"{task.name}: the baseline '{name}' failed: {describe(error)}") from error
             subject = Series(self._task_id, "baseline", f"{BASELINE}:{name}", digest([BASELINE, name]), "")
+            subject.repeats = len(predictions) // len(self.dataset.samples)
             subject.gold_history = getattr(baseline, "gold_history", False)
             if all(each.text is None for each in predictions):
                 subject.stage, subject.condition = self.dataset.scoring.name, BASELINE

@@ -1,6 +1,6 @@
 """Checks a run's tasks, models and judges, loads its corpora, and plans every task. No model loads here."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -37,6 +37,8 @@ def prepare(config: RunConfig, registry: Registry, catalog: Catalog) -> Prepared
     if config.num_fewshot is not None:
         documents = [replace(each, values=each.values | {"num_fewshot": config.num_fewshot}) for each in documents]
     tasks = [Task(each, registry, config.gen_kwargs, config.stage_from) for each in documents]
+    for task in tasks:
+        _check_floor(task, catalog, config.tasks)
     places = {name for task in tasks for name in task.open_to_others}
     if missing := [name for name in config.stage_from if name not in places]:
         raise HarnessError(f"--stage_from: {unknown('unscored stage or role', missing[0], places)}")
@@ -63,7 +65,7 @@ def prepare(config: RunConfig, registry: Registry, catalog: Catalog) -> Prepared
             continue
         corpus, files = corpora[name]
         plan, run = _plan(config, Dataset(task, corpus, config.limit, config.seed), files, backends, models, judges)
-        run.groups = catalog.groups_of(task.name)
+        run.groups = catalog.groups.holding(task.name)
         plans.append((plan, run))
     feeding = {origin for plan, _ in plans for origin in plan.origins.values() if isinstance(origin, Backend)}
     judging = {judge for plan, _ in plans for judge in plan.judges}
@@ -118,6 +120,15 @@ def _plan(
     return plan, run
 
 
+def _check_floor(task: Task, catalog: Catalog, named: Sequence[str]) -> None:
+    """Or the calls would be paid for, and give no profile."""
+    config = task.config
+    for name, group in catalog.groups.holding(task.name).items():
+        if name in named and group["profile"] and (config.floor or [*config.baselines, ""][0]) not in config.baselines:
+            problem = f"the profile {name} needs a baseline to call 0. List one, such as chance, under `baselines`"
+            raise task.document.error(("floor" if config.floor else "baselines",), problem)
+
+
 def _unsuitable(spec: Spec, dataset: Dataset, backends: Backends) -> str | None:
     plugin = backends.bind(spec, dataset)
     return plugin.unsuitable() if isinstance(plugin, Evaluator) else None
@@ -130,4 +141,5 @@ def _default_judge(dataset: Dataset, backends: Backends) -> Spec:
         specs = [spec for spec in specs if spec.plugin in dataset.task.registry.entries("model")]
     if spec := next((spec for spec in specs if not _unsuitable(spec, dataset, backends)), None):
         return spec
-    raise HarnessError(f"{dataset.task.name} has no default judge that suits it; name one with --judge")
+    note = f". {note}" if (note := dataset.task.config.note) else ""
+    raise HarnessError(f"{dataset.task.name} has no default judge that suits it; name one with --judge{note}")

@@ -55,7 +55,7 @@ class Running:
         if prompt is None and not stage.config.template:
             raise HarnessError("it asks with no prompt, and the stage has no `template`")
         reader = job.output if prompt is None and output is None else self._output(output or TEXT, output_kwargs or {})
-        about = replace(cell.sample, fields=sample.fields, choices=sample.choices) if sample else cell.sample
+        about = replace(cell.sample, fields=sample.fields, choices=tuple(sample.choices)) if sample else cell.sample
         question, *others = reader.questions(about)
         if others:
             raise HarnessError(f"the output '{reader.name}' takes several calls, and `ask` makes one")

@@ -71,6 +71,9 @@ def describe_task(
         checked=[sample.id for sample in dataset.check_samples],
         check_metrics=[config.judge_check.metric] if config.judge_check else [],
         slices=config.slice_by,
+        floor=config.floor or next(iter(config.baselines), ""),
+        breakdown=config.breakdown,
+        digits=config.digits,
         judge_metrics=config.judge_metrics,
         hypotheses={name: each.model_dump() for name, each in config.hypotheses.items()},
         published=task.published(),
@@ -143,4 +146,4 @@ def _notes(dataset: Dataset) -> list[str]:
                 notes.append(
                     f"No appraiser's emotion folds into {label}, the gold label of {golds.count(label):,} samples."
                 )
-    return notes
+    return [*notes, *filter(None, (config.note, config.citation and f"Cite: {config.citation}"))]

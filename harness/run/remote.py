@@ -19,6 +19,7 @@ from harness.run.work import Call, Work
 
 T = TypeVar("T")
 _LONGEST_WAIT = 3600.0
+_SLOW_TOKENS_PER_SECOND = 25
 
 
 class Caller:
@@ -63,12 +64,18 @@ class Caller:
         """None if the budget allows no further attempt, and the call has been put back."""
         for tries in count():
             try:
-                return await self.attempt(lambda: self._generate(call.request), self.options.timeout)
+                return await self.attempt(lambda: self._generate(call.request), self._timeout(call.request))
             except Retry as failure:
                 if not self._repeat(call, failure.usage):
                     break
                 await self.wait_after(failure, tries)
         return None
+
+    def _timeout(self, request: Request) -> float:
+        """Unless the user has set it, a long reply gets the time that it needs: cut off, it is paid for and lost."""
+        if "timeout" in self.model.options.model_fields_set:
+            return self.options.timeout
+        return max(self.options.timeout, self.model.output_limit(request) / _SLOW_TOKENS_PER_SECOND)
 
     def _repeat(self, call: Call, billed: Usage | None) -> bool:
         if billed is None:

@@ -14,6 +14,7 @@ from harness.output import FAILURES, NO_ANSWER, UNANSWERED, Answer
 from harness.scoring.records import Array, Records
 from harness.scoring.table import PENDING, AnswerTable
 from harness.store.runs import NO_JUDGE, Series, TaskRun
+from harness.tasks.schema import ROWS
 
 
 def task_records(table: AnswerTable, task: TaskRun) -> Iterator[Records]:
@@ -36,7 +37,9 @@ class _Gold:
         self._table, self._task = table, task
         self._samples = [task.samples[name] for name in ids]
         names, self._cluster = np.unique([each.cluster for each in self._samples], return_inverse=True)
-        self._cluster_count, self._seed = len(names), seeded(task.protocol.get("corpus"), names.tolist())
+        # Rows are clustered by their values, which a translation in another file has too.
+        corpus = task.protocol.get("corpus") if task.protocol.get("selector") != ROWS else None
+        self._cluster_count, self._seed = len(names), seeded(corpus, names.tolist())
         codes = {label: code for code, label in enumerate(task.labels)}
         self._previous = np.array([codes.get(each.previous or "", -1) for each in self._samples], dtype=int)
         self._gold = cache(self._of_stage)
@@ -54,10 +57,10 @@ class _Gold:
         value, codes = _objects(each.value if each.label is None else each.label for each in answers), dict(codes)
         predicted = _coded(answers, codes) if (gold >= 0).any() else np.full(len(value), -1)
         for at in np.flatnonzero(failed & (predicted < 0)):
-            is_label = isinstance(gold_value[sample[at]], str)
-            value[at] = (
-                NO_ANSWER if is_label else table.output(self._task, series.stage).worst(self._samples[sample[at]])
-            )
+            if isinstance(gold_value[sample[at]], str):
+                value[at] = NO_ANSWER
+            elif value[at] is None:  # or else it holds the part that could be read
+                value[at] = table.output(self._task, series.stage).worst(self._samples[sample[at]])
             predicted[at] = codes.setdefault(NO_ANSWER, len(codes))
         judged = table.judged(series)
         records = Records(

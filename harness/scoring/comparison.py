@@ -6,6 +6,7 @@ from typing import Any
 
 from harness.base.errors import HarnessError
 from harness.scoring.groups import Group, deciding, matched, pick
+from harness.scoring.profile import scorer_for
 from harness.scoring.records import Records
 from harness.scoring.scorer import Scorer, in_common
 from harness.scoring.statistics import ALPHA, MIN_CLUSTERS, Difference, holm
@@ -21,6 +22,8 @@ class Comparison:
     metric: str
     pairs: Pairs
     difference: Difference | None
+    scorer: Scorer
+    digits: int = 3
     p_holm: float | None = None
 
     @property
@@ -48,10 +51,10 @@ class Comparison:
 
     @property
     def gap(self) -> str:
-        found = self.difference
+        found, form = self.difference, f"+.{self.digits}f"
         if found is None:
             return "-"
-        return f"{found.value:+.3f}" + ("" if found.low is None else f" [{found.low:+.3f}, {found.high:+.3f}]")
+        return f"{found.value:{form}}" + ("" if found.low is None else f" [{found.low:{form}}, {found.high:{form}}]")
 
     def verdict(self) -> str:
         if self.difference is None:
@@ -63,7 +66,7 @@ class Comparison:
                 f"{self.first} is {'above' if self.sign > 0 else 'below'} {self.second} in {self.metric}, by {self.gap}"
             )
         size = self.difference.detectable
-        limit = f"; a true difference under {size:.3f} could go unseen at this size" if size else ""
+        limit = f"; a true difference under {size:.{self.digits}f} could go unseen at this size" if size else ""
         return f"{self.first} cannot be told from {self.second} in {self.metric}, at {self.gap}{limit}"
 
     def row(self) -> dict[str, Any]:
@@ -99,8 +102,10 @@ def between_models(
     if not set(names) & set(group.models):  # two baselines meet on the models' samples, as they do on the board
         pairs = list(zip(*(group.deciding(name, conditions) for name in names), strict=False))
     used = dict.fromkeys(each.shown_as for pair in pairs for each in pair if each.series.role == "model")
-    scope = group.title + f"; over {', '.join(used)}" * bool(used)
-    return Comparison(scope, names[0], names[1], metric, pairs, scorer.difference(pairs, metric))
+    scope = group.title + f"; over {', '.join(used)}" * bool(used and not group.profile)
+    weights = scorer.weights([first for first, _ in pairs], metric)
+    pairs = [pair for pair in pairs if weights[pair[0].task.id]]
+    return Comparison(scope, names[0], names[1], metric, pairs, scorer.difference(pairs, metric), scorer, group.digits)
 
 
 def between_conditions(
@@ -114,7 +119,7 @@ def between_conditions(
     one, other = (deciding(records, [name]) for name in names)
     pairs = matched(one, other)
     return Comparison(
-        scope, one[0].shown_as, other[0].shown_as, metric, pairs, scorer.difference(pairs, metric, pairing)
+        scope, one[0].shown_as, other[0].shown_as, metric, pairs, scorer.difference(pairs, metric, pairing), scorer
     )
 
 
@@ -127,9 +132,8 @@ def compare(
         raise HarnessError("give --model twice to compare two models, or --condition twice to compare two conditions")
     found = []
     for group in groups:
-        column = scorer.columns(
-            [each for records in group.entrants.values() for each in records], metric or group.metric
-        )[0]
+        own, everyone = scorer_for(scorer, group), [each for records in group.entrants.values() for each in records]
+        column = own.columns(everyone, metric or group.metric)[0]
         if len(names) != 2:
             found += [
                 between_conditions(scorer, f"{name} on {group.title}", group.entrants[name], conditions, column)
@@ -137,7 +141,8 @@ def compare(
                 if not names or name in names
             ]
         elif all(name in group.entrants for name in names):
-            found.append(between_models(scorer, group, names, conditions, column))
+            abilities = [f"{column}/{ability}" for ability in group.profile if not metric]
+            found += [between_models(own, group, names, conditions, each) for each in (column, *abilities)]
     if not found:
         raise HarnessError(f"{' and '.join(names)} have no run with the same samples, prompts and judge in common")
     for each, p in zip(found, holm([each.p for each in found]), strict=True):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations, product
 
 import numpy as np
@@ -11,8 +11,9 @@ from harness.base.errors import HarnessError, listed, unknown
 from harness.scoring.overlap import missing_share, on_the_same_samples
 from harness.scoring.records import Records
 from harness.scoring.votes import VOTE, is_vote
-from harness.store.runs import NO_JUDGE, TaskRun
+from harness.store.runs import BASELINE, NO_JUDGE, TaskRun
 
+PROFILE = "profile"
 Footing = frozenset[tuple[str, str]]
 """Pairs of a task id and a judge id."""
 
@@ -30,6 +31,10 @@ class Group:
     metric: str
     name: str = ""
     """Of the declared group, where there are several tasks."""
+    profile: dict[str, list[list[str]]] = field(default_factory=dict)
+    """For each ability its entries, each a list of tasks' names."""
+    floors: dict[str, Records] = field(default_factory=dict)
+    """For a profile, by task id."""
 
     @property
     def models(self) -> list[str]:
@@ -37,12 +42,18 @@ class Group:
 
     @property
     def title(self) -> str:
+        if self.profile:
+            return f"{self.name}: {len(self.tasks)} tasks, {sum(len(task.scored) for task in self.tasks):,} samples"
         tasks = ", ".join(f"{task.title} ({len(task.scored):,} samples)" for task in self.tasks)
         return (
             f"{self.name}: " * bool(self.name)
             + tasks
             + (f"; judged by {', '.join(self.judges)}" if self.judges else "")
         )
+
+    @property
+    def digits(self) -> int:
+        return 1 if self.profile else max(task.digits for task in self.tasks)
 
     @property
     def conditions(self) -> list[str]:
@@ -70,7 +81,11 @@ def pick(what: str, given: str, names: Iterable[str]) -> str:
 
 
 def comparable_groups(
-    records: Sequence[Records], tasks: Sequence[str] = (), judges: Sequence[str] = (), conditions: Sequence[str] = ()
+    records: Sequence[Records],
+    tasks: Sequence[str] = (),
+    judges: Sequence[str] = (),
+    conditions: Sequence[str] = (),
+    metric: str | None = None,
 ) -> list[Group]:
     """One group per footing that some model has, holding every model that has all of it."""
     records = _chosen(records, tasks, judges)
@@ -80,6 +95,11 @@ def comparable_groups(
             held[each.series.model].add((each.task.id, each.series.judge_id))
     runs = {each.task.id: each.task for each in records}
     footings = {footing: about for pairs in held.values() for footing, about in _footings(pairs, runs)}
+    wanted = (metric or "").partition("/")[0]
+    if conditions or wanted:  # a profile has one metric and no conditions of its own
+        footings = {each: about for each, about in footings.items() if (about[1] == PROFILE) == (wanted == PROFILE)}
+        if not footings and wanted == PROFILE:
+            raise HarnessError("no model has answered on all the tasks of a group with a profile")
     for (one, about), (other, same) in combinations(list(footings.items()), 2):
         # Models with different panels still meet on the judges that both have.
         if about == same and {task for task, _ in one & other} == {task for task, _ in one | other}:
@@ -144,7 +164,9 @@ def _footings(pairs: set[tuple[str, str]], runs: dict[str, TaskRun]) -> Iterator
         for footing in [[pair] for pair in votes] if len(votes) > 1 else [own]:
             yield frozenset(footing), ("", task.rank_metric)
     for name, group in {name: group for task in runs.values() for name, group in task.groups.items()}.items():
-        present = sorted({task.name for task in runs.values()} & set(group["tasks"]))
+        # A profile of some of its tasks would be another score under the same name.
+        present = {task.name for task in runs.values()} & set(group["tasks"])
+        present = set(group["tasks"]) if group.get(PROFILE) else present
         # Of each task's runs, one that was made with the same settings as the others'.
         for settings in dict.fromkeys(str(task.provenance.get("settings")) for task in mine):
             alike = [task for task in mine if task.name in present and str(task.provenance.get("settings")) == settings]
@@ -152,8 +174,10 @@ def _footings(pairs: set[tuple[str, str]], runs: dict[str, TaskRun]) -> Iterator
                 task.name: task
                 for task in sorted(alike, key=lambda task: (len(task.scored), task.provenance.get("time", "")))
             }
-            metrics = {group["metric"] or task.rank_metric for task in chosen.values()}
-            if len(chosen) == len(present) > 1 and len(metrics) == 1:
+            metrics = {
+                PROFILE if group.get(PROFILE) else group["metric"] or task.rank_metric for task in chosen.values()
+            }
+            if len(chosen) == len(present) and len(metrics) == 1 and (len(present) > 1 or PROFILE in metrics):
                 ids = {task.id for task in chosen.values()}
                 yield frozenset(pair for pair in pairs if pair[0] in ids), (name, metrics.pop())
 
@@ -180,6 +204,14 @@ def _group(
             fixed[series.role].append(each)
     first = entrants[models[0]]
     complete = {entrant: found for entrant, found in entrants.items() if {each.task.id for each in found} == ids}
+    floors = {
+        each.task.id: each
+        for found in entrants.values()
+        for each in found
+        if each.series.model == f"{BASELINE}:{each.task.floor}"
+    }
+    if metric == PROFILE:
+        complete = {model: entrants[model] for model in models}
     return Group(
         sorted({each.task.id: each.task for each in first}.values(), key=lambda task: task.title),
         sorted({each.series.judge for each in first} - {NO_JUDGE}),
@@ -188,4 +220,6 @@ def _group(
         fixed["check"],
         metric,
         name,
+        first[0].task.groups[name][PROFILE] if metric == PROFILE else {},
+        floors,
     )

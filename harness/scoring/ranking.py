@@ -6,8 +6,9 @@ from itertools import combinations
 from statistics import fmean
 
 from harness.scoring.comparison import between_models
-from harness.scoring.groups import Group
+from harness.scoring.groups import PROFILE, Group
 from harness.scoring.overlap import MAX_MISSING, is_thin
+from harness.scoring.profile import scorer_for
 from harness.scoring.records import Records
 from harness.scoring.scorer import Scorer
 from harness.scoring.statistics import ALPHA, Estimate, holm
@@ -32,6 +33,7 @@ class Standing:
     failure_rate: float
     own: Sequence[Series]
     """The series of its replies, and of the verdicts on them."""
+    by_ability: dict[str, Estimate]
     rank: int | None = None
     tied_with: list[str] = field(default_factory=list)
     unranked: str | None = None
@@ -49,10 +51,10 @@ class Board:
 
 def board(table: AnswerTable, scorer: Scorer, group: Group, metric: str | None, conditions: Sequence[str]) -> Board:
     everyone = [each for records in group.entrants.values() for each in records]
-    metric, headline = (
-        scorer.columns(everyone, name)[0] for name in (metric or group.metric, group.tasks[0].metrics[0])
-    )
-    direction = scorer.metric(metric).higher_is_better
+    scorer, metric = scorer_for(scorer, group), metric or group.metric
+    headline = metric if group.profile else group.tasks[0].metrics[0]
+    metric, headline = (scorer.columns(everyone, name)[0] for name in (metric, headline))
+    direction = scorer.higher_is_better(metric)
     standings = [_standing(table, scorer, group, name, (metric, headline), conditions) for name in group.entrants]
     sign = 1 if direction is False else -1
     behind = {name: group.deciding(name, conditions) for name in group.entrants}
@@ -106,7 +108,9 @@ def _standing(
     is_model, metric = records[0].series.role == "model", metrics[0]
     by_task = {task.title: [each for each in used or records if each.task is task] for task in group.tasks}
     by_condition = {
-        each.shown_as: [one for one in records if one.shown_as == each.shown_as] for each in records if is_model
+        each.shown_as: [one for one in records if one.shown_as == each.shown_as]
+        for each in records
+        if is_model and not group.profile
     }
     judges = {NO_JUDGE, *group.judges}
     return Standing(
@@ -119,4 +123,5 @@ def _standing(
         min(fmean(each.coverage for each in found) for found in by_task.values() if found),
         fmean(each.failure_rate for each in used or records),
         [each for task in group.tasks for each in table.of(task, model=name) if each.judge in judges],
+        {ability: scorer.average(used, f"{PROFILE}/{ability}") for ability in group.profile},
     )

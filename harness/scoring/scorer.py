@@ -15,7 +15,7 @@ from harness.scoring.records import Array, Records
 from harness.scoring.statistics import Difference, Estimate, effective_clusters, paired_test, resample_weights
 
 _weights = lru_cache(maxsize=4)(resample_weights)
-_Measured = tuple[Array, float]
+Measured = tuple[Array, float]
 """A statistic's replicates, and the number of clusters that it rests on."""
 
 
@@ -32,7 +32,7 @@ class Scorer:
         """One row per pairing, part and slice; none if the records lack what the metric needs."""
         metric, base = self.metric(name), name.partition("/")[0]
         if not len(records) and (name in records.task.metrics[:1] or not {"ratings", "scores"} & {*metric.needs}):
-            yield _row(records, name, None, Estimate(), 0)
+            yield score_row(records, name, None, Estimate(), 0)
         for pairing in metric.pairings or [None]:
             for piece in ("", *self.slices(records)):
                 for row in self._rows(records, base, piece, pairing):
@@ -51,10 +51,14 @@ class Scorer:
             self._slices[key] = {"=".join(each): np.array(members[each]) for each in order}
         return self._slices[key]
 
+    def parts(self, among: Sequence[Records], name: str, piece: str = "") -> list[str]:
+        """Of a metric, with "" for its overall value."""
+        return list(dict.fromkeys(part for each in among for part in self._replicates(each, name, piece, None)[1]))
+
     def columns(self, among: Sequence[Records], name: str) -> list[str]:
         """The name or, for a metric that has parts but no overall value, the names of those."""
         base, wanted, piece = self._split(among[0], name)
-        parts = list(dict.fromkeys(part for each in among for part in self._replicates(each, base, piece, None)[1]))
+        parts = self.parts(among, base, piece)
         if not wanted and parts and "" not in parts:
             return [_joined(base, part, piece) for part in parts]
         if wanted and parts and wanted not in parts:
@@ -62,20 +66,32 @@ class Scorer:
             raise HarnessError(unknown("metric", name, known))
         return [name]
 
+    def higher_is_better(self, name: str) -> bool | None:
+        return self.metric(name).higher_is_better
+
+    def weights(self, among: Sequence[Records], name: str) -> dict[str, float]:
+        """What each task counts for in an average, by its id."""
+        return {each.task.id: 1 for each in among}
+
+    def measure(self, records: Records, name: str, pairing: str | None = None) -> Measured | None:
+        base, part, piece = self._split(records, name)
+        seen, parts = self._replicates(records, base, piece, pairing, keep=True)
+        return (parts[part], effective_clusters(seen.cluster)) if part in parts else None
+
     def average(self, among: Sequence[Records], name: str, pairing: str | None = None) -> Estimate:
-        """The mean within each task, then equally over the tasks."""
-        combined = _combine(among, [self._measure(each, name, pairing) for each in among])
+        """The mean within each task, then over the tasks."""
+        combined = self._combine(among, [self.measure(each, name, pairing) for each in among], name)
         return Estimate.of(*combined) if combined else Estimate()
 
     def difference(
         self, pairs: Sequence[tuple[Records, Records]], name: str, pairing: str | None = None
     ) -> Difference | None:
         """First minus second, on the samples that count for both, averaged as `average` does."""
-        found: list[_Measured | None] = []
+        found: list[Measured | None] = []
         for pair in pairs:
-            one, other = (self._measure(each, name, pairing) for each in in_common(*pair))
+            one, other = (self.measure(each, name, pairing) for each in in_common(*pair))
             found.append((one[0] - other[0], min(one[1], other[1])) if one and other else None)
-        combined = _combine([one for one, _ in pairs], found)
+        combined = self._combine([one for one, _ in pairs], found, name)
         return paired_test(*combined) if combined and np.isfinite(combined[0][0]) else None
 
     def agreement(self, one: Records, other: Records, name: str) -> Estimate:
@@ -83,6 +99,21 @@ class Scorer:
         one, other = (each.where(~each.failed) for each in (one, other))
         one, other = one.where(np.isin(one.row, other.row)), other.where(np.isin(other.row, one.row))
         return self.average([replace(one, gold=other.predicted)], name)
+
+    def _combine(self, among: Sequence[Records], found: Sequence[Measured | None], name: str) -> Measured | None:
+        by_task, weights = defaultdict(list), self.weights(among, name)
+        for each, measured in zip(among, found, strict=True):
+            if weights[each.task.id]:
+                if measured is None:
+                    return None
+                by_task[each.task.id].append(measured)
+        if not by_task:
+            return None
+        # One part with too few clusters has no resamples, and then neither has the whole.
+        length = min(len(replicates) for group in by_task.values() for replicates, _ in group)
+        means = [np.mean([replicates[:length] for replicates, _ in group], axis=0) for group in by_task.values()]
+        mean = np.average(means, axis=0, weights=[weights[task] for task in by_task])
+        return mean, min(clusters for group in by_task.values() for _, clusters in group)
 
     def _rows(self, records: Records, name: str, piece: str, pairing: str | None) -> Iterator[dict[str, Any]]:
         metric, (seen, parts) = self.metric(name), self._replicates(records, name, piece, pairing)
@@ -92,7 +123,7 @@ class Scorer:
         sizes = metric.sizes(metric.counts(seen).sum(0, keepdims=True), seen) if metric.sizes else {}
         for part in [""] if piece and "" in parts else parts:
             n = int(sizes[part][0]) if part in sizes else len(seen)
-            row = _row(records, _joined(name, part, piece), pairing, Estimate.of(parts[part], clusters), n)
+            row = score_row(records, _joined(name, part, piece), pairing, Estimate.of(parts[part], clusters), n)
             if row["value"] is not None and isinstance(metric, Metric) and metric.chance and not part:
                 chance = self._compute(replace(metric, value=metric.chance), seen, name)[""]
                 row |= {"chance": float(chance[0]), "p": paired_test(parts[part] - chance, clusters).p_above}
@@ -108,11 +139,6 @@ class Scorer:
         base, _, part = whole.partition("/")
         return base, part, piece
 
-    def _measure(self, records: Records, name: str, pairing: str | None) -> _Measured | None:
-        base, part, piece = self._split(records, name)
-        seen, parts = self._replicates(records, base, piece, pairing, keep=True)
-        return (parts[part], effective_clusters(seen.cluster)) if part in parts else None
-
     def _replicates(
         self, records: Records, name: str, piece: str, pairing: str | None, keep: bool = False
     ) -> tuple[Records, dict[str, Array]]:
@@ -126,7 +152,7 @@ class Scorer:
             seen = metric.pairings[pairing](seen)
         found = seen, self._compute(metric, seen, name) if applies(metric, seen) else {}
         # Keeping every metric's replicates would take gigabytes. These are the ones that tables ask for again.
-        if keep or name in (records.task.metrics[0], records.task.rank_metric):
+        if keep or name in (records.task.metrics[0], records.task.rank_metric, records.task.breakdown):
             self._kept[key] = found
         return found
 
@@ -152,7 +178,7 @@ def _joined(*names: str) -> str:
     return "/".join(filter(None, names))
 
 
-def _row(records: Records, metric: str, pairing: str | None, estimate: Estimate, n: int) -> dict[str, Any]:
+def score_row(records: Records, metric: str, pairing: str | None, estimate: Estimate, n: int) -> dict[str, Any]:
     series = records.series
     return {
         "task": records.task.title,
@@ -173,17 +199,3 @@ def _row(records: Records, metric: str, pairing: str | None, estimate: Estimate,
         "gold_history": series.gold_history,
         "self_judged": series.self_judged,
     }
-
-
-def _combine(among: Sequence[Records], found: Sequence[_Measured | None]) -> _Measured | None:
-    by_task = defaultdict(list)
-    for each, measured in zip(among, found, strict=True):
-        if measured is None:
-            return None
-        by_task[each.task.id].append(measured)
-    if not by_task:
-        return None
-    # One part with too few clusters has no resamples, and then neither has the whole.
-    length = min(len(replicates) for group in by_task.values() for replicates, _ in group)
-    means = [np.mean([replicates[:length] for replicates, _ in group], axis=0) for group in by_task.values()]
-    return np.mean(means, axis=0), min(clusters for group in by_task.values() for _, clusters in group)

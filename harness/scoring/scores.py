@@ -1,18 +1,21 @@
 """The way from an answer table to its score rows and boards, which every command takes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 from harness.base.collector import rare_collections
 from harness.base.errors import HarnessError
 from harness.scoring.columns import task_records
-from harness.scoring.groups import comparable_groups
+from harness.scoring.groups import PROFILE, comparable_groups
 from harness.scoring.ranking import Board, board
 from harness.scoring.records import Records
-from harness.scoring.scorer import Scorer
+from harness.scoring.scorer import Scorer, score_row
 from harness.scoring.table import AnswerTable
 from harness.scoring.votes import add_votes
+from harness.store.runs import NO_JUDGE
 
 
 class Scores:
@@ -40,7 +43,33 @@ class Scores:
                     if metrics:
                         raise
                     self.table.problems += [str(error)] * (str(error) not in self.table.problems)
-        return rows
+        return rows if metrics else [*rows, *self._profile_rows()]
+
+    @cached_property
+    def profiles(self) -> list[Board]:
+        """The boards of the profiles whose tasks are all here."""
+        names = {task.name for task in self.table.tasks.values()}
+        groups = [group for task in self.table.tasks.values() for group in task.groups.values()]
+        if any(group.get(PROFILE) and names.issuperset(group["tasks"]) for group in groups):
+            with suppress(HarnessError):  # the tasks' own scores are then shown, and say what is wrong
+                return self.boards(PROFILE)
+        return []
+
+    def _profile_rows(self) -> Iterator[dict[str, Any]]:
+        for found in self.profiles:
+            for each in found.standings:
+                used = found.group.deciding(each.model)
+                for ability, score in {"": each.score, **each.by_ability}.items():
+                    tasks = {task for entry in found.group.profile.get(ability, ()) for task in entry}
+                    own = [records for records in used if records.task.name in tasks or not ability]
+                    yield score_row(own[0], f"{PROFILE}/{ability}".rstrip("/"), None, score, sum(map(len, own))) | {
+                        "task": found.group.name,
+                        "judge": ", ".join(found.group.judges) or NO_JUDGE,
+                        "condition": PROFILE,
+                        "coverage": fmean(records.coverage for records in own),
+                        "failure_rate": fmean(records.failure_rate for records in own),
+                        "choice_probability": None,
+                    }
 
     def boards(
         self,
@@ -50,5 +79,5 @@ class Scores:
         judges: Sequence[str] = (),
     ) -> list[Board]:
         """One per group of comparable runs."""
-        groups = comparable_groups(self.records, tasks, judges, conditions)
+        groups = comparable_groups(self.records, tasks, judges, conditions, metric)
         return [board(self.table, self.scorer, group, metric, conditions) for group in groups]

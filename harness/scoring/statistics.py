@@ -65,9 +65,13 @@ class Estimate:
     high: float | None = None
 
     def __str__(self) -> str:
+        return self.shown(3)
+
+    def shown(self, digits: int) -> str:
         if self.value is None:
             return "-"
-        return f"{self.value:.3f}" + ("" if self.low is None else f" [{self.low:.3f}, {self.high:.3f}]")
+        ends = "" if self.low is None else f" [{self.low:.{digits}f}, {self.high:.{digits}f}]"
+        return f"{self.value:.{digits}f}{ends}"
 
     @classmethod
     def of(cls, replicates: Array, clusters: float) -> "Estimate":

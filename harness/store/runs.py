@@ -40,6 +40,10 @@ class TaskRun:
     checked: list[str] = field(default_factory=list)
     check_metrics: list[str] = field(default_factory=list)
     slices: list[str] = field(default_factory=list)
+    floor: str = ""
+    """The name of the baseline that is 0 in a profile."""
+    breakdown: str | None = None
+    digits: int = 3
     judge_metrics: list[str] = field(default_factory=list)
     hypotheses: dict[str, dict[str, Any]] = field(default_factory=dict)
     groups: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from harness.base.errors import HarnessError, unknown
 from harness.base.yamlfile import Document, read_yaml
 from harness.plugin.registry import Registry
+from harness.tasks.groups import Groups
 
 _DEFAULTS = "_defaults.yaml"
 _MERGED = {"stages", "generation_kwargs", "vars", "valence", "variants", "hypotheses", "metadata"}
@@ -19,7 +19,9 @@ _ENDINGS = (".yaml", ".yml")
 class Catalog:
     def __init__(self, registry: Registry) -> None:
         self.tasks: dict[str, Document] = {}
-        self.groups: dict[str, Document] = {}
+        self.groups = Groups(self._expand)
+        self.subsets: set[str] = set()
+        """The tasks that groups have made of parts of others."""
         self.broken: dict[Path, str] = {}
         self._registry = registry
         self._resolved: dict[Path, Document] = {}
@@ -37,21 +39,14 @@ class Catalog:
                 self._add(path)
             except HarnessError as error:
                 self.broken[path] = str(error)
+        for name in self.groups:
+            self._add_subsets(name)
 
     def tags(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for name, document in self.tasks.items():
             for tag in _as_list(document.values.get("tag")):
                 found.setdefault(tag, []).append(name)
-        return found
-
-    def groups_of(self, task: str) -> dict[str, dict[str, Any]]:
-        """The groups that hold the task, each with its tasks and the metric that it declares."""
-        found = {}
-        for name, document in self.groups.items():
-            with suppress(HarnessError):  # a broken group matters only to whoever names it
-                if task in (members := self._expand(name, ())):
-                    found[name] = {"tasks": members, "metric": document.values.get("rank_metric")}
         return found
 
     def add(self, values: Mapping[str, Any]) -> None:
@@ -81,13 +76,9 @@ class Catalog:
         if name in self.tasks:
             return [name]
         if name in self.groups and name not in within:
-            from harness.base.options import check
-            from harness.tasks.schema import GroupConfig
-
-            members = check(GroupConfig, self.groups[name].values, self.groups[name].where).task
-            return [task for member in members for task in self._expand(member, (*within, name))]
-        if name in self.tags():
-            return self.tags()[name]
+            return self.groups.members(name, within)
+        if tagged := self.tags().get(name):
+            return tagged
         problem = self._registry.unknown("task", name, [*self.tasks, *self.groups, *self.tags()])
         if within:
             problem = f"the group '{name}' contains itself" if name in within else problem
@@ -104,7 +95,20 @@ class Catalog:
         if path not in self._files:
             self._files.append(path)
             self._add(path)
+            if "group" in values:
+                self._add_subsets(str(name))
         return str(name)
+
+    def _add_subsets(self, group: str) -> None:
+        document = self.groups[group]
+        for task, changes in self.groups.subsets(group):
+            if task in self.tasks:
+                places = {keys[2:]: at for keys, at in document.places.items() if keys[:2] == ("subsets", task)}
+                part = _merge(self.tasks[task], Document(self.tasks[task].path, changes, places))
+                if self.tasks.setdefault(name := changes["task"], part).values != part.values:
+                    problem = f"the name '{name}' is already taken; choose another size"
+                    self.broken[document.path] = str(document.error(("subsets", task), problem))
+                self.subsets.add(name)
 
     def _add(self, path: Path) -> None:
         document = self._resolve(path, ())

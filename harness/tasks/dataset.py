@@ -46,7 +46,7 @@ class Dataset:
         self._pool = pool if config.fewshot_split else self.all_samples
         self._check([*self.all_samples, *pool])
         self._check_rank_metric()
-        self.samples = self._in_order(self.all_samples, seed)[:limit]
+        self.samples = self._in_order(samples.subset(task, self.all_samples), seed)[:limit]
 
     def told(self, output: Output, stage: Stage | None = None) -> Output:
         """A copy of the output type that knows the task's terms, and the stage's if one is given."""

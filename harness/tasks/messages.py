@@ -61,8 +61,8 @@ class Prompter:
         if self._task.config.num_fewshot and stage.name in self._with_examples:
             shots = [each for example in self.dataset.examples(sample) for each in self._shot(stage, example, question)]
         context = self.context(stage, sample, {**given, **question.names}, dropped)
-        system = [self._message("system", stage.config.system, context)] if stage.config.system else []
-        return [*system, *shots, self._message("user", stage.config.template or "", context, question.ending)]
+        system = [self._message(stage, "system", context)] if stage.config.system else []
+        return [*system, *shots, self._message(stage, "user", context, question.ending)]
 
     def blinded(self, stage: Stage, sample: Sample) -> Sample:
         """The sample as a procedure gets it: with no more than the stage's template may read."""
@@ -75,8 +75,9 @@ class Prompter:
         dialogue = Dialogue(sample.dialogue.id, turns)
         return Sample(dialogue, sample.index, sample.id, sample.cluster, sample.fields, sample.choices)
 
-    def _message(self, role: str, template: str, context: Mapping[str, Any], ending: str = "") -> dict[str, str]:
-        return {"role": role, "content": self._task.templates.render(template, context) + ending}
+    def _message(self, stage: Stage, role: str, context: Mapping[str, Any], ending: str = "") -> dict[str, str]:
+        template = (stage.config.system if role == "system" else stage.config.template) or ""
+        return {"role": role, "content": self._task.templates.render(template, context, stage.config.verbatim) + ending}
 
     def _shot(self, stage: Stage, example: Sample, asked: Question) -> Messages:
         if (name := (stage.name, example.id, asked.part)) not in self._shots:
@@ -84,7 +85,7 @@ class Prompter:
             question = next((each for each in output.questions(example) if each.part == asked.part), asked)
             context = self.context(stage, example, question.names)
             self._shots[name] = [
-                self._message("user", stage.config.template or "", context, question.ending),
+                self._message(stage, "user", context, question.ending),
                 {"role": "assistant", "content": output.example(example, question)},
             ]
         return self._shots[name]

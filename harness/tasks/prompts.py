@@ -84,10 +84,11 @@ class Templates:
                     used.setdefault(node.name, self._place(file, node.lineno))
         return used
 
-    def render(self, name: str, context: Mapping[str, Any]) -> str:
+    def render(self, name: str, context: Mapping[str, Any], verbatim: bool = False) -> str:
         self._environment.steps = 0
         try:
-            return self._environment.get_template(name).render(context).strip()
+            text = self._environment.get_template(name).render(context)
+            return text if verbatim else text.strip()
         except Exception as error:
             frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in self._files]
             place = self._place(frames[-1].filename, frames[-1].lineno) if frames else name

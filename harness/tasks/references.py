@@ -26,8 +26,9 @@ def check_references(config: TaskConfig, document: Document, registry: Registry,
     for kind, key in (("metric", "metric_list"), ("metric", "judge_metrics"), ("baseline", "baselines")):
         for index, name in enumerate(getattr(config, key)):
             require(kind, name, (key, index))
-    if config.rank_metric:
-        require_metric(config.rank_metric, ("rank_metric",))
+    for key in ("rank_metric", "breakdown"):
+        if named_metric := getattr(config, key):
+            require_metric(named_metric, (key,))
     if config.judge_check:
         require("metric", config.judge_check.metric, ("judge_check", "metric"))
     if odd := [key for key in config.replace if key not in TaskConfig.model_fields]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.base.clusters import join
 from harness.base.errors import HarnessError, listed, unknown
-from harness.base.hashing import digest
+from harness.base.hashing import digest, seeded
 from harness.sample import Corpus, Row, Sample
 from harness.tasks.expressions import Expression, column_key, without
 from harness.tasks.task import Task
@@ -37,6 +37,15 @@ def select(task: Task, corpus: Corpus) -> tuple[list[Sample], list[Sample]]:
     chosen, pool = _turns(task, corpus, None), _turns(task, corpus, apart) if apart else []
     both = _joined([*chosen, *pool], config.cluster_by) if config.cluster_by else [*chosen, *pool]
     return both[: len(chosen)], both[len(chosen) :]
+
+
+def subset(task: Task, found: Sequence[Sample]) -> Sequence[Sample]:
+    """Evenly spaced along the samples sorted by stratum, so that each has its share. No seed changes it."""
+    size, strata = task.config.subset, task.config.slice_by or ["gold"]
+    if size is None or size >= len(found):
+        return found
+    ordered = sorted(found, key=lambda each: ([*map(each.groups, strata)], seeded("subset", each.cluster), each.id))
+    return [ordered[(2 * step + 1) * len(found) // (2 * size)] for step in range(size)]
 
 
 def visible(task: Task, fields: Mapping[str, Any]) -> Mapping[str, Any]:

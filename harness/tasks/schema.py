@@ -46,6 +46,7 @@ class GenerationKwargs(Options):
 class StageConfig(Options):
     template: str | None = Field(None, description="A Jinja file; its output is the user message.")
     system: str | None = Field(None, description="A Jinja file for a system message.")
+    verbatim: bool = Field(False, description="Keep the white space around each message.")
     needs: list[str] = Field([], description="Stages whose values the template reads, under their names.")
     sees_target: bool = Field(False, description="Give the template gold, and mark what follows as hindsight.")
     donor: bool = Field(False, description="Take `needs` from a seeded sample of another cluster, as a control.")
@@ -83,6 +84,8 @@ class Metadata(Options):
 class TaskConfig(Options):
     task: str = Field(pattern=r"^[\w.-]+$", description="The name given to --tasks.")
     description: str = ""
+    note: str = Field("", description="What a reader of its scores must know. It is printed under them.")
+    citation: str = Field("", description="The work to cite. It is printed under its scores.")
     include: list[str] | str | None = Field(None, description="Task files to start from.")
     replace: list[str] = Field([], description="Keys that replace the included value instead of merging with it.")
     tag: list[str] | str = Field([], description="Names under which --tasks also selects this task.")
@@ -90,6 +93,7 @@ class TaskConfig(Options):
     corpus_kwargs: dict[str, Any] = {}
     samples: str = Field(description="The selector plugin that chooses which turns are samples, or `rows`.")
     samples_kwargs: dict[str, Any] = {}
+    subset: int | None = Field(None, gt=0, description="Take this many fixed samples, spread over the slices or gold.")
     doc_to_text: str | None = Field(None, description="A column or Jinja text: the prompt of a stage named answer.")
     doc_to_choice: str | list[str] | None = Field(None, description="A column, a Jinja expression or a list.")
     doc_to_target: int | str | None = Field(None, description="A column or a Jinja expression that gives gold.")
@@ -116,10 +120,13 @@ class TaskConfig(Options):
     repeats: int = Field(1, gt=0, le=1000, description="How many times each sample is generated.")
     default_judge: list[str] = Field([], description="Without --judge, the first of these that suits the corpus.")
     baselines: list[str] = []
+    floor: str | None = Field(None, description="The baseline that is 0 in a profile; the first if unset.")
     metric_list: list[str] = Field(min_length=1, description="The first is shown in every table.")
     judge_metrics: list[str] = Field([], description="For judges. The first measures agreement, and is 0 at chance.")
     judge_check: JudgeCheck | None = Field(None, description="Labelled texts on which every judge is also scored.")
     rank_metric: str | None = Field(None, description="What the leaderboard ranks by; the first metric if unset.")
+    breakdown: str | None = Field(None, description="A metric whose parts get a table of their own.")
+    digits: int = Field(3, ge=0, le=8, description="The decimals with which its scores are printed.")
     hypotheses: dict[str, Hypothesis] = {}
     published: str | None = Field(None, description="A CSV of published figures, relative to this file.")
     variants: dict[str, dict[str, Any] | None] = Field({}, description="Each makes a task TASK_NAME with these keys.")
@@ -143,7 +150,14 @@ class TaskConfig(Options):
 class GroupConfig(Options):
     group: str = Field(pattern=r"^[\w.-]+$")
     description: str = ""
-    task: list[str] = Field(min_length=1, description="Tasks, tags or other groups.")
+    include: list[str] | str | None = None
+    task: list[str] = Field([], description="Tasks, tags or other groups.")
+    profile: dict[str, Annotated[list[Names], Field(min_length=1)]] = Field(
+        {}, description="In place of `task`: abilities, each with its entries: a task, tag or group, or a list of them."
+    )
+    subsets: dict[str, Annotated[int, Field(gt=0)] | dict[str, Any]] = Field(
+        {}, description="Keeps only these tasks, each with this `subset`, or with these keys changed."
+    )
     rank_metric: str | None = Field(None, description="The metric averaged over its tasks; theirs, if they agree.")
 
 
@@ -154,6 +168,7 @@ def json_schema() -> dict[str, Any]:
     keys = schema["properties"]
     keys["task"] = {"anyOf": [keys["task"], {"type": "array", "items": {"type": "string"}}]}
     keys["group"] = {"type": "string", "description": "Makes this file a group of the tasks listed under `task`."}
+    keys |= {name: GroupConfig.model_json_schema()["properties"][name] for name in ("profile", "subsets")}
     keys["variants"]["additionalProperties"] = {"anyOf": [{"$ref": "#"}, {"type": "null"}]}
     for name in ("stages", "hypotheses"):
         keys[name]["additionalProperties"] = {"anyOf": [keys[name]["additionalProperties"], {"type": "null"}]}

@@ -97,10 +97,10 @@ class Task:
         return rows
 
     def published(self) -> list[dict[str, Any]]:
-        """One row per published figure. `ours` marks those for this task, or else for its corpus."""
+        """One row per published figure. `ours` marks those for this task, or else for its dialogues' corpus."""
         keys = ("task", "model", "judge", "metric")
         rows = self.table("published", self.config.published, *keys)
-        ours = self.name if any(row["task"] == self.name for row in rows) else self.config.corpus
+        ours = self.name if self.has_rows or any(row["task"] == self.name for row in rows) else self.config.corpus
         try:
             return [
                 {key: row[key] for key in keys}

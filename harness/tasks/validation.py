@@ -7,7 +7,7 @@ from typing import Any
 from harness.base.errors import HarnessError, unknown
 from harness.base.spec import Spec
 from harness.base.yamlfile import Document
-from harness.data.files import Files
+from harness.data.files import Files, NotDownloaded
 from harness.model import Messages
 from harness.plugin.registry import Registry
 from harness.sample import Corpus, Dialogue, Sample, Turn
@@ -46,8 +46,8 @@ def stand_ins(dataset: Dataset, stage: Stage, sample: Sample) -> dict[str, Any]:
     return {name: StandIn(wanted[name][1]) if value is None else value for name, value in specimens.items()}
 
 
-def validate_task(document: Document, registry: Registry) -> None:
-    """The corpus is read only if it is the user's own file, or if the task names its columns."""
+def validate_task(document: Document, registry: Registry) -> bool:
+    """The corpus is read only if the task is of rows or names its columns. False if that would take a download."""
     task = Task(document, registry)
     judges = [name for kind in ("model", "evaluator", "appraiser") for name in registry.entries(kind)]
     for spec in map(Spec.parse, task.config.default_judge):
@@ -58,8 +58,10 @@ def validate_task(document: Document, registry: Registry) -> None:
         dataset: Dataset = _Invented(task)
     else:
         try:
-            corpus = task.load_corpus(Files())
-        except HarnessError:
+            corpus = task.load_corpus(Files(fetch=False))
+        except HarnessError as error:
+            if task.has_rows and isinstance(error, NotDownloaded):
+                return False
             if not task.has_rows and not Path(task.config.corpus).suffix:
                 task.check_columns(())  # a misspelt name is likelier than a column of a corpus that is not here
             raise
@@ -67,6 +69,7 @@ def validate_task(document: Document, registry: Registry) -> None:
     prompter = Prompter(dataset)
     for sample in dataset.samples:
         list(stage_prompts(prompter, sample))
+    return True
 
 
 class _Invented(Dataset):

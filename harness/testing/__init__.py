@@ -125,10 +125,9 @@ def check_baseline(name: str, task: str, include_path: Paths = (), data_dir: str
     built = _task(registry, task)
     corpus, baseline = built.load_corpus(Files(data_dir)), registry.get("baseline", name)
     few, more = (list(baseline(Dataset(built, corpus, limit, 0))) for limit in (2, 8))
-    require(
-        len(few) == 2 and all(isinstance(each, Prediction) for each in few), "it must give one Prediction per sample"
-    )
-    require(few == more[:2], "a prediction must not depend on the limit")
+    is_whole = few and len(few) % 2 == 0 and all(isinstance(each, Prediction) for each in few)
+    require(bool(is_whole), "it must give one Prediction per sample, or several such lists one after another")
+    require(few[:2] == more[:2], "a prediction must not depend on the limit")
 
 
 def check_source(name: str, task: str, include_path: Paths = (), data_dir: str | Path | None = None) -> None:

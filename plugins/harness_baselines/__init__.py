@@ -5,6 +5,7 @@ from harness import Registry, hookimpl
 _BASELINES = {
     "majority": "The commonest gold answer among the task's samples",
     "random": "A seeded draw from the gold answers of the task's samples",
+    "chance": "Several blind guesses per sample: any of its options, or else another sample's gold",
     "previous": "The speaker's previous gold label",
     "mirror": "The other party's latest gold label",
     "transition_table": "The commonest label after the speaker's previous one, in other dialogues",

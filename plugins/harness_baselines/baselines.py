@@ -1,4 +1,4 @@
-"""Baselines: a dataset in, a prediction for each of its samples out. None depends on the limit."""
+"""Baselines: a dataset in, a prediction for each of its samples out."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -7,6 +7,7 @@ from statistics import fmean
 from harness import Answer, Dataset, Prediction, Sample, seeded
 
 Baseline = Callable[[Dataset], list[Prediction]]
+_MOST_DRAWS, _ENOUGH_GUESSES = 12, 6000
 _BLAND_REPLY = "I see. Thank you for telling me."
 
 
@@ -40,6 +41,19 @@ def random(dataset: Dataset) -> list[Prediction]:
     """The chance level of macro-F1, which any varied guess lifts well above that of a constant answer."""
     pool = dataset.all_samples
     return [_as_prediction(dataset.gold(pool[seeded("random", each.id) % len(pool)])) for each in dataset.samples]
+
+
+def chance(dataset: Dataset) -> list[Prediction]:
+    """Each sample's draws are evenly spaced, so that even a few samples give the expected score, not a lucky one."""
+    output, draws = dataset.outputs[dataset.scoring.name], min(_MOST_DRAWS, -(-_ENOUGH_GUESSES // len(dataset.samples)))
+    golds = sorted(map(dataset.gold, dataset.all_samples), key=lambda gold: repr(gold.value))
+
+    def guess(sample: Sample, number: int) -> Prediction:
+        draw = (number + seeded("chance", sample.id) % 1000 / 1000 + 0.0005) / draws
+        value = output.guess(sample, draw)
+        return _as_prediction(golds[int(draw * len(golds))] if value is None else output.of(value))
+
+    return [guess(sample, number) for number in range(draws) for sample in dataset.samples]
 
 
 @uses_gold_history

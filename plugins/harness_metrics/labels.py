@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from harness import Array, Metric, Records
+from harness import Array, HarnessError, Metric, Records
 
 _MOST_CELLS = 2500  # of a label-by-label table; a larger one keeps only the cells that occur
 
@@ -73,6 +73,33 @@ def _balanced_accuracy(sums: Array, _: Records) -> Array:
     return np.asarray(np.nan_to_num(hits / gold).sum(-1) / (gold > 0).sum(-1))
 
 
+def _class_f1(sums: Array, records: Records) -> dict[str, Array]:
+    """Each label is given all the failures that it could have had as false alarms."""
+    hits, gold, predicted, failures = _split(sums)
+    alarms = np.minimum(predicted + failures[:, None], gold.sum(-1, keepdims=True) - gold + hits)
+    values = np.nan_to_num(2 * hits / (gold + np.maximum(alarms, predicted)))
+    return dict(zip(records.task.labels or records.labels, values.T, strict=False))
+
+
+def _micro_f1_without_neutral(sums: Array, records: Records) -> Array:
+    *counts, failures = _split(sums)
+    emotional = [label.lower() != "neutral" for label in records.labels[: counts[0].shape[1]]]
+    hits, gold, predicted = (each[:, emotional].sum(-1) for each in counts)
+    return np.asarray(np.nan_to_num(2 * hits / (gold + predicted + failures)))
+
+
+def _by_slice(records: Records) -> Array:
+    if not records.task.slices:
+        raise HarnessError("it needs the task's `slice_by`")
+    names, codes = np.unique([each.groups(records.task.slices[0])[0] for each in records.samples], return_inverse=True)
+    return records.tally(2 * codes[records.sample] + (records.gold == records.predicted), 2 * len(names))
+
+
+def _mean_slice_accuracy(sums: Array, _: Records) -> Array:
+    wrong, right = sums[:, ::2], sums[:, 1::2]
+    return np.asarray(np.nan_to_num(right / (wrong + right)).sum(-1) / (wrong + right > 0).sum(-1))
+
+
 def _cells(records: Records, rows: Array, columns: Array) -> Array:
     size = len(records.labels)
     return np.arange(size * size) if size * size <= _MOST_CELLS else np.unique(rows * size + columns)
@@ -104,6 +131,9 @@ macro_recall = _averaged("recall", "macro")
 weighted_f1 = _averaged("f1", "weighted")
 weighted_precision = _averaged("precision", "weighted")
 weighted_recall = _averaged("recall", "weighted")
+class_f1 = Metric(_margins, _class_f1)
+micro_f1_without_neutral = Metric(_margins, _micro_f1_without_neutral)
+mean_slice_accuracy = Metric(_by_slice, _mean_slice_accuracy, needs=("gold",))
 kappa = Metric(_margins, lambda sums, _: kappa_of(*_split(sums)), needs=("labels", "one_label"))
 confusion = Metric(
     lambda records: pair_counts(records, records.gold, records.predicted),

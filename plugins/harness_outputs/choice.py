@@ -72,5 +72,8 @@ class Choice(Picking):
             )
         return self.of(letters[same[0] if same else index])
 
+    def guess(self, sample: Sample, draw: float) -> str:
+        return ascii_uppercase[int(draw * len(sample.choices))]
+
     def specimen(self, sample: Sample) -> Any:
         return "A"

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from dataclasses import replace
 from string import ascii_uppercase
+from typing import Any
 
 from pydantic import Field
 
@@ -42,7 +43,7 @@ class Vote(Procedure):
 class UntilParsedOptions(Options):
     tries: int = Field(3, gt=0, le=100)
     warming: float = Field(0.15, ge=0)
-    """The temperature of the second try. Each later one adds as much again."""
+    """What each further try adds to the temperature."""
 
 
 class UntilParsed(Procedure):
@@ -52,8 +53,15 @@ class UntilParsed(Procedure):
         return {self.roles[0]: self.options.tries}
 
     async def run(self, sample: Sample, ask: Ask) -> Answer:
-        answer = await ask()
-        for attempt in range(1, self.options.tries):
-            if answer.status != "ok":
-                answer = await ask(temperature=ask.settings.temperature + attempt * self.options.warming)
-        return answer
+        return await until_read(ask, self.options.tries, self.options.warming)
+
+
+async def until_read(ask: Ask, tries: int, warming: float = 0, call: str = "1", **how: Any) -> Answer:
+    """Further tries are named `CALL#2` and so on. If all fail, it gives the last that holds part of an answer."""
+    answer = await ask(call=call, **how)
+    for attempt in range(1, tries):
+        if answer.status != "ok":
+            temperature = how.get("temperature", ask.settings.temperature) + attempt * warming
+            again = await ask(call=f"{call}#{attempt + 1}", **how | {"temperature": temperature})
+            answer = again if again.value is not None or answer.value is None else answer
+    return answer

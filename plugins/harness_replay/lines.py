@@ -41,15 +41,19 @@ class Line(BaseModel):
     error: str | None = None
 
     def fits(self, request: Request) -> bool:
-        """A key that is left out fits any value, except that the line is then the first call of the first repeat."""
+        """A key that is left out fits any value, except that the line is then the first call of the first repeat.
+
+        The line for a call also fits its further tries, since a file that ends with it has no better reply.
+        """
         place = request.place
+        first_try = place.call.partition("#")[0]
         # A verdict is on one text: that of its prompt, or all that an evaluator was given.
         judged = str(self.messages[-1].get("content")) if self.judge and self.messages else ""
         return (
             self.stage in (None, place.stage)
             and self.condition in (None, place.condition)
             and (self.repeat or 0) == place.repeat
-            and place.call in ((self.call,) if self.call else _FIRST_CALLS)
+            and (self.call in (place.call, first_try) if self.call else first_try in _FIRST_CALLS)
             and judged in request.messages[-1]["content"]
         )
 

@@ -50,7 +50,7 @@ class Replay(LocalModel):
         found = [line for line in self._lines.get(place.sample_id, ()) if line.fits(request)]
         # A variant of a task may replay the task's lines, so these matter only where they tell lines apart.
         found = [line for line in found if line.task in (None, place.task)] or found
-        found = [line for line in found if line.call] or found
+        found = [line for line in found if line.call == place.call] or [line for line in found if line.call] or found
         found = [line for line in found if not line.judge or line.messages == request.messages] or found
         where = f"sample {place.sample_id}, stage {place.stage}" + f", call {place.call}" * bool(place.call)
         if not found:
@@ -62,7 +62,7 @@ class Replay(LocalModel):
             raise HarnessError(
                 f"lines {listed(line.number for line in found)} give different replies for {where}{hint}"
             )
-        if found[0].scores and len(found[0].scores) != len(request.choices):
+        if found[0].scores and request.choices and len(found[0].scores) != len(request.choices):
             raise HarnessError(f"line {found[0].number} must have a score for each of {len(request.choices)} choices")
         return found[0].reply()
 

@@ -10,6 +10,7 @@ stages:
   q5: {template: q5_combined.j2, needs: [q1]}
   q6: {template: q6_judge.j2, judges: all}
 baselines: [majority, random, previous, mirror, transition_table]
+floor: random
 metric_list:
   - accuracy
   - macro_f1

@@ -33,9 +33,12 @@ def write_page(path: Path, scores: Scores | None, sections: Sequence[Section], f
         _write(path, sections, [], [])
         return
     exports = path.with_name(f"{path.stem}-figures") if figure_format else None
+    found = scores.boards()
+    profiled = [task.title for board in found if board.group.profile for task in board.group.tasks]
+    found += [each for title in profiled for each in scores.boards(tasks=[title])]
     boards = [
         _board_section(scores, board, exports and exports / f"{number}-{{}}.{figure_format}")
-        for number, board in enumerate(scores.boards(), 1)
+        for number, board in enumerate({each.group.title: each for each in found}.values(), 1)
     ]
     table = scores.table
     _write(path, [*boards, *sections], list(blocks(table)), [usage_table(table), _provenance(table)])
@@ -66,6 +69,8 @@ def _board_section(scores: Scores, board: Board, export: Path | None) -> Section
     names = short_names(group.models)
     ranking, *details = board_tables(scores, board, lambda name: names.get(name, name))
     ranking.title = "Leaderboard"
+    if group.profile:
+        return Section(f"Profile on {group.name}", group.title, [ranking, *details])
     section = Section(f"Results on {', '.join(task.title for task in group.tasks)}", group.title, [ranking])
     found = [
         [names[each.model], each.task, f"{each.hypothesis}: {each.claim}", each.headline, each.evidence]

@@ -1,0 +1,25 @@
+task: affective_cognition
+description: Infers an emotion, an outcome or an appraisal from the rest of a story, scored by agreement with people
+citation: Gandhi et al. (2024). Human-like Affective Cognition in Foundation Models. arXiv:2409.11733.
+include: _benchmark.yaml
+corpus: affective_cognition
+samples: rows
+doc_to_choice: options
+doc_to_target: right
+reveals_target: agreement
+cluster_by: background
+slice_by: [inference, domain]
+stages:
+  answer:
+    template: benchmarks/affective_cognition.j2
+    system: benchmarks/system.j2
+    output: affective_cognition
+    procedure: until_parsed
+    procedure_kwargs: {tries: 4, warming: 0}
+metric_list: [human_agreement]
+variants:
+  cot:
+    description: The same with reasoning first
+    generation_kwargs: {max_gen_toks: 1024}
+    stages:
+      answer: {system: benchmarks/reasoning_system.j2, output_kwargs: {reasons: true}}
