@@ -34,6 +34,8 @@ class Metric:
     """How many records each part rests on, where that is not all of them."""
     chance: Callable[[Array, Records], Array] | None = None
     """As `value`, for answers that know nothing. Rows then carry `chance`, and a one-sided `p` against it."""
+    reads: str | None = None
+    """The one output type whose values it understands, if it is made for one."""
 
     def replicates(self, records: Records, weights: Array) -> dict[str, Array]:
         """Each part's value under each row of cluster weights."""
@@ -50,6 +52,7 @@ class PlainMetric:
     pairings: Mapping[str, Callable[[Records], Records]] = field(default_factory=dict)
     sizes = None
     chance = None
+    reads = None
 
     def replicates(self, records: Records, weights: Array) -> dict[str, Array]:
         rows = np.fromiter(records, object, len(records))
@@ -93,4 +96,5 @@ def applies(metric: AnyMetric, records: Records) -> bool:
                 return records.ratings is not None and records.gold_ratings is not None
         return (records.context_ratings if need == "context" else records.scores) is not None
 
-    return len(records) > 0 and all(map(has, metric.needs))
+    output = records.task.outputs.get(records.series.stage, {}).get("name")
+    return len(records) > 0 and metric.reads in (None, output) and all(map(has, metric.needs))

@@ -126,7 +126,8 @@ class Scorer:
             row = score_row(records, _joined(name, part, piece), pairing, Estimate.of(parts[part], clusters), n)
             if row["value"] is not None and isinstance(metric, Metric) and metric.chance and not part:
                 chance = self._compute(replace(metric, value=metric.chance), seen, name)[""]
-                row |= {"chance": float(chance[0]), "p": paired_test(parts[part] - chance, clusters).p_above}
+                with np.errstate(invalid="ignore"):  # a resample may leave both without a value
+                    row |= {"chance": float(chance[0]), "p": paired_test(parts[part] - chance, clusters).p_above}
             if n:
                 yield row
 

@@ -78,4 +78,4 @@ def _counts(records: Records) -> Array:
     return records.total(np.array(rows))
 
 
-agreement = Metric(_counts, lambda sums, _: sums[:, 0] / sums[:, 1], needs=())
+agreement = Metric(_counts, lambda sums, _: sums[:, 0] / sums[:, 1], needs=(), reads="affective_cognition")

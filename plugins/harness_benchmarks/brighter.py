@@ -95,10 +95,10 @@ def _as_published(metric: Metric) -> Metric:
         ratings = [[(value or {}).get(name) or 0 for name in records.task.dimensions] for value in records.value]
         return metric.counts(replace(records, ratings=np.array(ratings, float), failed=np.zeros(len(records), bool)))
 
-    return replace(metric, counts=counts)
+    return replace(metric, counts=counts, reads="brighter")
 
 
-f1 = Metric(_counts, _f1, needs=("ratings",))
+f1 = Metric(_counts, _f1, needs=("ratings",), reads="brighter")
 published_f1, published_pearson = _as_published(f1), _as_published(correlation)
 
 

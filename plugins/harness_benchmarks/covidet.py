@@ -108,7 +108,7 @@ def _averaged(values: Callable[[Records], Array], statistics: dict[str, Any]) ->
 
     # Its parts have no one direction, so only a metric of one part ranks.
     direction = False if len(statistics) == 1 else None
-    return Averaged(lambda records: records.total(records.failed), lambda sums, _: sums, (), direction)
+    return Averaged(lambda records: records.total(records.failed), lambda sums, _: sums, (), direction, reads="covidet")
 
 
 published = _averaged(

@@ -62,4 +62,4 @@ def _values(sums: Array, _: Records) -> dict[str, Array]:
     }
 
 
-f1 = Metric(_counts, _values, needs=())
+f1 = Metric(_counts, _values, needs=(), reads="ecf")

@@ -159,8 +159,8 @@ def _final_scores(records: Records) -> Array:
     return records.total(np.array(scores), np.ones(len(records)))
 
 
-published = Metric(_passes, _published, needs=())
-over_all = Metric(_final_scores, lambda sums, _: sums[:, 0] / sums[:, 1], needs=())
+published = Metric(_passes, _published, needs=(), reads="eq_bench")
+over_all = Metric(_final_scores, lambda sums, _: sums[:, 0] / sums[:, 1], needs=(), reads="eq_bench")
 
 
 def best_constant(dataset: Dataset) -> list[Prediction]:

@@ -116,9 +116,10 @@ def _means(sums: Array, records: Records) -> dict[str, Array]:
     return dict(zip(["", *_criteria(records)], np.divide(*np.split(sums, 2, axis=1)).T, strict=True))
 
 
-published = Metric(_counts, _means, needs=())
+published = Metric(_counts, _means, needs=(), reads="eq_bench3")
 over_all = Metric(
     lambda records: records.total(np.nan_to_num(_scores(records)), np.ones(len(records))),
     lambda sums, _: sums[:, 0] / sums[:, 1],
     needs=(),
+    reads="eq_bench3",
 )

@@ -87,5 +87,8 @@ def _counts(records: Records) -> Array:
 
 
 final_emotion = Metric(
-    _counts, lambda sums, _: dict(zip(("", "success", "failure"), (sums[:, :3] / sums[:, 3:]).T, strict=True)), needs=()
+    _counts,
+    lambda sums, _: dict(zip(("", "success", "failure"), (sums[:, :3] / sums[:, 3:]).T, strict=True)),
+    needs=(),
+    reads="sage",
 )

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from harness import Array, HarnessError, Metric, Records
+from harness import Array, Metric, Records
 
 _MOST_CELLS = 2500  # of a label-by-label table; a larger one keeps only the cells that occur
 
@@ -89,9 +89,8 @@ def _micro_f1_without_neutral(sums: Array, records: Records) -> Array:
 
 
 def _by_slice(records: Records) -> Array:
-    if not records.task.slices:
-        raise HarnessError("it needs the task's `slice_by`")
-    names, codes = np.unique([each.groups(records.task.slices[0])[0] for each in records.samples], return_inverse=True)
+    column = next(iter(records.task.slices), "")
+    names, codes = np.unique([each.groups(column)[0] for each in records.samples], return_inverse=True)
     return records.tally(2 * codes[records.sample] + (records.gold == records.predicted), 2 * len(names))
 
 

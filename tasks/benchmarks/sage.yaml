@@ -9,7 +9,7 @@ doc_to_text: opening
 slice_by: [wish, temper]
 generation_kwargs: {temperature: 0.7, max_gen_toks: 1024}
 stages:
-  answer: {system: benchmarks/sage_system.j2, procedure: sage}
+  answer: {system: benchmarks/sage_system.j2, procedure: sage, output: sage}
 default_judge: []
 metric_list: [sage]
 breakdown: sage

@@ -11,7 +11,8 @@ from helpers import FAILED, VALENCE, labels, one, results_of
 from quiz import LABELLED, gold, knows, number_in, rows, run, write_task
 
 REGISTRY = Registry()
-RANKING = [name for name in REGISTRY.entries("metric") if REGISTRY.get("metric", name).higher_is_better is not None]
+METRICS = {name: REGISTRY.get("metric", name) for name in REGISTRY.entries("metric")}
+RANKING = [name for name, each in METRICS.items() if each.higher_is_better is not None and not each.reads]
 scored = partial(results_of, resamples=0, registry=REGISTRY)
 
 

@@ -192,3 +192,29 @@ def test_a_store_of_another_format_is_refused_untouched(run):
     with pytest.raises(HarnessError, match="format 99"):
         run(limit=1)
     assert stored_calls("out") == 10
+
+
+def test_a_long_reply_gets_more_time_than_the_default_unless_the_user_has_set_one(write):
+    write("slow.py", SLOW)
+    settings = {"judge": "slow,timeout=9", "include_path": ".", "limit": 1, "gen_kwargs": "max_gen_toks=100"}
+    assert not harness.evaluate("slow", **settings).problems
+    assert "no answer within 0.01 s" in harness.evaluate("slow,timeout=0.01", output_path="b", **settings).problems[0]
+
+
+SLOW = """
+import asyncio
+from harness import Model, hookimpl
+
+class Slow(Model):
+    class Options(Model.Options):
+        timeout: float = 0.01
+        max_retries: int = 0
+
+    async def generate(self, request):
+        await asyncio.sleep(0.05)
+        return "joy"
+
+@hookimpl
+def register(registry):
+    registry.add("model", "slow", Slow)
+"""

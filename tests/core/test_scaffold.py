@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import benchmark_files
 from harness import HarnessError, testing
 from harness.cli.scaffold import scaffold
 from helpers import ROOT, one
@@ -139,8 +140,11 @@ def test_an_installed_copy_runs_outside_the_checkout(server, source):
     environment = os.environ | {"PYTHONPATH": str(site)}
     where = [sys.executable, "-c", "import harness, harness_tasks; print(harness.__file__, harness_tasks.__file__)"]
     assert subprocess.check_output(where, env=environment, text=True).count(str(site)) == 2
+    benchmark_files.ecf()
     for arguments in (
         ["run", "-M", server.spec(), "--judge", server.spec()],
+        ["run", "-M", server.spec(), "-t", "ecf", "--data_dir", "data"],
+        ["validate", "-t", "affect_quick"],
         ["report"],
         ["validate"],
         ["new", "task", "t"],

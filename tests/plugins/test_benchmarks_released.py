@@ -135,3 +135,33 @@ def test_saying_yes_to_every_emotion_gets_brighters_known_scores(data_dir):
         found = [one(rows, task=task, model=model, metric="brighter_f1") for task in tasks]
         assert [round(row["value"], 4) for row in found] == [0.4492, 0.3193, 0.3673, 0.2778]
         assert [row["n"] for row in found] == [2767, 2604, 1695, 2642]
+
+
+def test_the_suite_gives_100_to_gold_and_nothing_to_a_model_that_never_answers(data_dir):
+    """Gold is written out as each output type's own example, so this also reads back what each of them writes."""
+    mute = run({"mute": lambda _: "?"}, "affect_quick", data_dir=data_dir)
+    lines = []
+    for task in mute.tasks:
+        for stage in task.conditions:
+            output = mute.table.output(task, stage)
+            lines += [
+                {"task": task.name, "sample_id": sample.id, "call": question.part or None}
+                | {"text": output.example(sample, question)}
+                for sample in map(task.samples.get, task.scored)
+                for question in output.questions(sample)
+            ]
+    results = harness.evaluate(replayed(lines), "affect_quick", data_dir=data_dir, output_path="out", resamples=200)
+    found = {name: value for name, value in results.leaderboard()[0].items() if name.startswith("task_")}
+    # These are rated by several people, whose mean is no point of the scale; or voted on, in orders that a file lacks.
+    inexact = ("covidet", "tombench")
+    assert [name for name, value in found.items() if not name[5:].startswith(inexact) and value < 99.999] == []
+    assert len(found) == len(mute.tasks) > 15
+    assert all(row["value"] < 0 for row in mute.rows if row["condition"] == "profile")
+
+
+def test_the_recognition_tasks_take_the_whole_test_splits(data_dir):
+    tasks = ["meld_erc", "emorynlp_erc", "dailydialog_erc"]
+    results = run({"m": lambda _: "neutral"}, tasks, data_dir=data_dir)
+    assert [len(task.scored) for task in results.tasks] == [2610, 1328, 7740]
+    assert one(results.rows, task="meld_erc", model="s:m", metric="accuracy")["value"] == 1256 / 2610
+    assert one(results.rows, model="s:m", metric="micro_f1_without_neutral")["value"] == 0

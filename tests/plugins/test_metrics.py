@@ -8,7 +8,7 @@ from sklearn import metrics
 
 from harness import Answer, HarnessError, Registry
 from harness.testing import check_baseline, check_metric, check_selector
-from helpers import VALENCE, labels, one, results_of
+from helpers import FAILED, VALENCE, labels, one, results_of
 
 REGISTRY = Registry()
 ORACLES = {
@@ -31,6 +31,19 @@ def test_label_metrics_equal_scikit_learn(pairs):
     gold, predicted = (labels(side) for side in zip(*pairs, strict=True))
     for row in scored(gold, predicted).score(list(ORACLES)):
         assert row["value"] == pytest.approx(ORACLES[row["metric"]](gold, predicted))
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=30))
+def test_f1_per_class_and_without_neutral_equal_scikit_learn_and_a_failure_never_raises_them(pairs):
+    names = ["glad", "neutral", "sad", "proud"]
+    gold, predicted = ([names[at] for at in side] for side in zip(*pairs, strict=True))
+    f1 = partial(metrics.f1_score, gold, predicted, average="micro", zero_division=0)
+    expected = {f"class_f1/{name}": f1(labels=[name]) for name in ("glad", "sad", "proud")}
+    expected["micro_f1_without_neutral"] = f1(labels=["glad", "sad", "proud"])
+    rows = scored(gold, predicted, [FAILED, *predicted[1:]]).score(["class_f1", "micro_f1_without_neutral"])
+    for name, value in expected.items():
+        assert one(rows, metric=name, condition="c0")["value"] == pytest.approx(value)
+        assert one(rows, metric=name, condition="c1")["value"] <= value + 1e-9
 
 
 def test_kappas_confusion_and_chance_equal_their_oracles():
@@ -90,9 +103,15 @@ def test_rating_metrics_equal_their_oracles_and_a_constant_aligns_with_nothing()
     assert one(rows, condition="c1", metric="alignment")["value"] == 0
 
 
-@pytest.mark.parametrize("name", REGISTRY.entries("metric"))
+@pytest.mark.parametrize(
+    "name", [name for name in REGISTRY.entries("metric") if not REGISTRY.get("metric", name).reads]
+)
 def test_built_in_metrics_conform(name):
     check_metric(name)
+
+
+def test_a_metric_made_for_one_output_type_passes_other_answers_by():
+    assert scored(["glad"], ["glad"]).score(["eq_bench", "ecf", "sage"]) == []
 
 
 @pytest.mark.parametrize("name", REGISTRY.entries("selector"))
