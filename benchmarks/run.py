@@ -5,7 +5,6 @@ AFFECT_EVAL_DATA names the corpora, or they are downloaded.
 
 import argparse
 import csv
-import json
 import re
 import sys
 import tempfile
@@ -14,37 +13,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from commands import commands
+from local import choices, default, greedy
 from measure import measure, ours, peer, server, stored_calls
 
 _IN_FLIGHT = 64
-
-
-def local(folder: Path, given: argparse.Namespace) -> None:
-    """A whole Q1-Q6 run, the model judging itself, against lm-eval on the same prompts."""
-    settings = {"temperature": given.temperature, "max_gen_toks": given.tokens}
-    spec, knobs = f"hf:{given.model}", ",".join(f"{name}={value}" for name, value in settings.items())
-    run = ours(
-        "run", "-M", spec, "--judge", spec, "-t", given.task, "-L", given.limit, "--gen_kwargs", knobs, "-o", folder
-    )
-    from harness import load
-
-    (task,) = load(folder).tasks
-    calls = [call for call in stored_calls(folder) if call["model"] not in ("calibration", "check")]
-    generated = [call for call in calls if "judge" not in call]
-    # Where two conditions gave the same reply, we judge it once, and so does the peer.
-    judged = list({json.dumps(call["messages"]): call for call in calls if "judge" in call}.values())
-    dtype, device = re.findall(r"(\w+) on (\S+),", run.log)[0]
-    job = {"model": given.model, "dtype": dtype, "device": device, "settings": settings, "labels": task.labels}
-    job |= {"generate": [call["messages"] for call in generated], "judge": [call["messages"] for call in judged]}
-    print(
-        f"ours {run.seconds:.1f} s, {run.megabytes:.0f} MB; {len(generated)} generated, {len(judged)} judged, {dtype}",
-        flush=True,
-    )
-    other = peer("with_lm_eval.py", job, folder)
-    theirs = json.loads(other.output.splitlines()[-1])
-    same = sum(call["raw_text"].strip() == text.strip() for call, text in zip(generated, theirs["texts"], strict=True))
-    print(f"lm-eval {other.seconds:.1f} s: {other.seconds / run.seconds:.1f}x (target 5x)")
-    print(f"{same} of {len(generated)} texts are equal")
 
 
 def _api_run(url: str, folder: Path, *more: object) -> tuple[object, ...]:
@@ -156,7 +128,7 @@ def annotate(folder: Path, given: argparse.Namespace) -> None:
 
     os.environ["AFFECT_EVAL_CACHE"] = str(folder)
     spec, output = f"appraiseplm:{given.appraiser},dtype=float32", folder / "turns.jsonl"
-    run = ours("appraise", "annotate", "meld", "-M", spec, "-L", 2 * given.limit, "-o", output)
+    run = ours("appraise", "annotate", "meld", "-M", spec, "-L", given.limit or 128, "-o", output)
     for batch in (1, 8):
         other = measure(sys.executable, "-c", _PIPELINE, given.appraiser, output, batch)
         print(
@@ -166,14 +138,18 @@ def annotate(folder: Path, given: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    benchmarks = {each.__name__: each for each in (startup, commands, api, scale, statistics, local, annotate)}
+    benchmarks = {
+        each.__name__: each for each in (startup, commands, api, scale, statistics, default, greedy, choices, annotate)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(benchmarks))
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--task", default="meld")
-    parser.add_argument("--limit", type=int, default=128)
-    parser.add_argument("--tokens", type=int, default=32)
-    parser.add_argument("--temperature", type=float, default=0.0)
+    parser.add_argument("--task")
+    parser.add_argument("--limit", type=int)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--gguf", help="the same model in 16 bits; with it, `default` also times llama-server")
+    parser.add_argument("--llama_server", default="llama-server")
+    parser.add_argument("--slots", type=int, nargs="+", default=[8, 16, 32])
     parser.add_argument("--appraiser")
     given = parser.parse_args()
     for name in given.names or [name for name in benchmarks if name != "annotate" or given.appraiser]:

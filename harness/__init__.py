@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from harness.evaluation import evaluate, load, run_task, write_report
     from harness.interfaces import Appraisal, Appraiser, Evaluator, Plugin, Prediction, Utterance
     from harness.model import LocalModel, Model, Price, Reply, Request, Settings, Usage
-    from harness.output import NO_ANSWER, Answer, Output, Question, Terms
+    from harness.output import NO_ANSWER, Answer, Output, Question, Stop, Terms
     from harness.plugin.hooks import hookimpl
     from harness.plugin.registry import Registry
     from harness.present import drawing
@@ -60,7 +60,7 @@ _HOMES = {
     "present.sections": "Picture Section",
     "results": "Results",
     "evaluation": "evaluate load run_task write_report",
-    "output": "Answer NO_ANSWER Output Question Terms",
+    "output": "Answer NO_ANSWER Output Question Stop Terms",
     "procedure": "Ask Procedure",
     "scoring.statistics": "Estimate cluster_means",
     "scoring.groups": "Group",
@@ -72,11 +72,11 @@ __all__ = [
     "Dataset", "Dialogue", "Download", "Estimate", "Evaluator", "Files", "Group", "HarnessError",
     "LicensedDataMissing", "LocalModel", "Metric", "Model", "Need", "Options", "Output", "Picture", "Plugin",
     "Prediction", "Price", "Procedure", "Progress", "Question", "Record", "Records", "Registry", "Reply", "Request",
-    "Results", "Row", "Sample", "Scorer", "Section", "Settings", "Source", "Table", "Terms", "Turn", "Usage",
-    "Utterance", "cache_folder", "check", "cluster_means", "describe", "digest", "drawing", "evaluate", "format_for",
-    "has_reasoning", "hookimpl", "listed", "load", "load_corpus", "public_url", "read_yaml", "refuse_overwrite",
-    "remember", "replacing", "run_task", "say", "seeded", "unknown", "unshield", "without_credentials",
-    "without_reasoning", "write_report", "write_rows",
+    "Results", "Row", "Sample", "Scorer", "Section", "Settings", "Source", "Stop", "Table", "Terms", "Turn",
+    "Usage", "Utterance", "cache_folder", "check", "cluster_means", "describe", "digest", "drawing", "evaluate",
+    "format_for", "has_reasoning", "hookimpl", "listed", "load", "load_corpus", "public_url", "read_yaml",
+    "refuse_overwrite", "remember", "replacing", "run_task", "say", "seeded", "unknown", "unshield",
+    "without_credentials", "without_reasoning", "write_report", "write_rows",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

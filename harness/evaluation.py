@@ -1,6 +1,7 @@
 """What the commands do, as functions: run, load what is stored, and write its report."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -77,8 +78,11 @@ def write_report(
 def _run(
     config: str | Path | None, given: Mapping[str, Any], own: tuple[Mapping[str, Any], Corpus] | None = None
 ) -> Results:
+    from harness.run.budget import Budget
     from harness.run.config import read_config
+    from harness.run.prepare import load_tasks, prepare
     from harness.run.runner import run_tasks
+    from harness.run.settling import run_until_settled
 
     run = read_config(config, given)
     registry = Registry(run.include_path).warn()
@@ -88,7 +92,13 @@ def _run(
     if own:
         registry.add("corpus", name := f"{own[0]['task']} (given)", lambda _: own[1])
         catalog.add({**own[0], "corpus": name})
-    ran = run_tasks(run, registry, catalog)
+    if not run.model or not run.tasks:
+        raise HarnessError("name at least one model and one task")
+    entries, plan = load_tasks(run, registry, catalog), partial(prepare, run, registry, catalog)
+    if run.until_settled and entries and not run.dry_run:
+        ran = run_until_settled(run, registry, entries, plan)
+    else:
+        ran = run_tasks(run, plan(entries), Budget(run.max_cost))
     results = Results(AnswerTable(registry, ran.tasks, ran.series, ran.problems), run.resamples, ran.estimate)
     if not run.dry_run and not own:
         results.save(run.output_path)

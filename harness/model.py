@@ -1,6 +1,6 @@
 """The model interface: requests in, replies or label scores out."""
 
-from collections.abc import Awaitable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -55,6 +55,10 @@ class Request:
     cue: str = ""
     """Words with which a model that scores `choices` should begin its own turn, so that a choice comes next."""
     place: Place = _NOWHERE
+    complete: Callable[[str], bool] | None = None
+    """For a model that `stops_early`: whether a reply that begins so already holds all that will be read of it."""
+    whole_key: str = ""
+    """With `complete`, the key of the same call left to end by itself. Its reply would serve as well."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -231,6 +235,8 @@ class LocalModel(Plugin):
     Options: ClassVar[type[options.Options]] = LocalOptions
     scores_choices: ClassVar[bool] = False
     """Replies to a request with choices carry `scores`."""
+    stops_early: ClassVar[bool] = False
+    """It ends a reply once `Request.complete` says so."""
     reads_place: ClassVar[bool] = False
     """Its reply depends on `Request.place`, so equal prompts in two places are two calls."""
 

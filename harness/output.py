@@ -48,6 +48,18 @@ class Question:
     """False keeps `choices` for models that score them. Any other answers in the form that the prompt asks for."""
 
 
+class Stop(NamedTuple):
+    """When a reply may be ended."""
+
+    rule: str
+    """Names the rule, its version, and whatever it knows that the prompt does not hold. Part of the call's key."""
+    complete: Callable[[str], bool]
+    """Whether the text so far, which holds no reasoning, would be read the same however it went on. It is pickled."""
+
+    def after_reasoning(self, text: str) -> bool:
+        return bool((said := without_reasoning(text).lstrip()) and self.complete(said))
+
+
 @dataclass(frozen=True)
 class Terms:
     """What the task and the stage tell their output type."""
@@ -92,6 +104,10 @@ class Output(Plugin):
     def questions(self, sample: Sample) -> Sequence[Question]:
         """Raises `ValueError` if it cannot be asked of this sample."""
         return _ONE_QUESTION
+
+    def stop(self, sample: Sample) -> Stop | None:
+        """Spares a local model the tokens that `read` would drop."""
+        return None
 
     def answer(self, replies: Mapping[str, Reply], sample: Sample) -> Answer:
         """From the replies, by `Question.part`."""

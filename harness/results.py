@@ -12,11 +12,11 @@ from typing import Any
 
 from harness.base.export import replacing
 from harness.base.spec import split_names
-from harness.present.boards import board_rows
+from harness.present.boards import board_rows, board_tables
 from harness.present.calls import call_rows
 from harness.present.findings import findings
 from harness.present.overview import overview
-from harness.present.spending import estimate_table
+from harness.present.spending import estimate_table, usage_table
 from harness.present.tables import as_text
 from harness.procedure import JUDGE
 from harness.scoring.scores import Scores
@@ -102,7 +102,13 @@ class Results:
         return len(self.rows)
 
     def __repr__(self) -> str:
-        return as_text([estimate_table(self.estimate)] if self.estimate else overview(self.scores))
+        if self.estimate:
+            return as_text([estimate_table(self.estimate)])
+        if any(task.caution > 1 for task in self.tasks) and not self.problems:  # the boards are what it was run for
+            return as_text(
+                [*(board_tables(self.scores, each)[0] for each in self.scores.boards()), usage_table(self.table)]
+            )
+        return as_text(overview(self.scores))
 
 
 def _choice(condition: Names, tasks: Names, judge: Names) -> dict[str, Sequence[str]]:

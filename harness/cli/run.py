@@ -27,6 +27,7 @@ from harness.commands import PATH, flag
 @flag("--workers", type=int, help="Spread a local model over this many Ray actors.")
 @flag("--ray_address", help="The Ray cluster to use.")
 @flag("--dry_run", is_flag=True, help="Print the calls, tokens and price still to come, and call nothing.")
+@flag("--until_settled", is_flag=True, help="Stop each model as soon as its place among the others is clear.")
 @flag("--max_cost", type=float, help="Stop, resumably, before this run spends more dollars than this.")
 @flag("--batch", is_flag=True, help="Use the OpenAI and Anthropic batch APIs, at half price.")
 @commands.data_dir

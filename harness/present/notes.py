@@ -119,4 +119,5 @@ def interval_note(records: Sequence[Records]) -> str:
     )
     if fewest.cluster_count < MIN_CLUSTERS:
         return f"No intervals: they need {MIN_CLUSTERS} {units}, and this has {fewest.cluster_count}.{failures}"
-    return f"Brackets are 95% intervals from resampling {units}.{failures}"
+    widened = ", widened because the run looked at its scores to decide when to stop" * (fewest.task.caution > 1)
+    return f"Brackets are 95% intervals from resampling {units}{widened}.{failures}"

@@ -62,6 +62,10 @@ class Backend:
         return isinstance(self.plugin, LocalModel) and self.plugin.scores_choices
 
     @cached_property
+    def stops_early(self) -> bool:
+        return isinstance(self.plugin, LocalModel) and self.plugin.stops_early
+
+    @cached_property
     def reads_place(self) -> bool:
         return isinstance(self.plugin, LocalModel) and self.plugin.reads_place
 

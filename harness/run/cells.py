@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -150,7 +150,10 @@ class Query:
         more = filter(None, (question.schema, is_cued and [question.cue], backend.reads_place and place))
         key = digest([backend.id, messages, knobs, seed, cell.repeat, choices, *more])
         group = sample.dialogue.id or sample.cluster
-        return Request(messages, settings, seed, choices, group, None, key, question.schema, question.cue, place)
+        request = Request(messages, settings, seed, choices, group, None, key, question.schema, question.cue, place)
+        if stop := backend.stops_early and not choices and self.output.stop(sample):
+            return replace(request, key=digest([key, stop.rule]), complete=stop.after_reasoning, whole_key=key)
+        return request
 
     def _reading(self, text: str) -> Request:
         job, sample, text = self.job, self.sample, text[:MAX_TURN_CHARS]

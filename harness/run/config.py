@@ -45,6 +45,7 @@ class RunConfig(Options):
     data_dir: Path | None = None
     include_path: Annotated[list[Path], BeforeValidator(_many)] = []
     dry_run: bool = False
+    until_settled: bool = False
     max_cost: float | None = Field(None, ge=0)
     batch: bool = False
     workers: int | None = Field(None, gt=0)

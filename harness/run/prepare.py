@@ -23,6 +23,9 @@ from harness.tasks.catalog import Catalog
 from harness.tasks.dataset import Dataset
 from harness.tasks.task import Task
 
+Entry = tuple[Dataset, Files, Sequence[Spec]]
+"""A task's samples, with the models that are to answer them."""
+
 
 @dataclass
 class Prepared:
@@ -31,7 +34,8 @@ class Prepared:
     """In the order in which local ones should load: what feeds a model first, and judges last."""
 
 
-def prepare(config: RunConfig, registry: Registry, catalog: Catalog) -> Prepared:
+def load_tasks(config: RunConfig, registry: Registry, catalog: Catalog) -> list[Entry]:
+    """Everything that can be checked without a corpus is checked first."""
     chosen = catalog.select(config.tasks)
     documents = [catalog.tasks[name] for name in chosen]
     if config.num_fewshot is not None:
@@ -42,14 +46,11 @@ def prepare(config: RunConfig, registry: Registry, catalog: Catalog) -> Prepared
     places = {name for task in tasks for name in task.open_to_others}
     if missing := [name for name in config.stage_from if name not in places]:
         raise HarnessError(f"--stage_from: {unknown('unscored stage or role', missing[0], places)}")
-    defaults = {"device": config.device, "batch_size": config.batch_size}
-    backends = Backends(registry, {key: value for key, value in defaults.items() if value is not None})
     models = [Spec.parse(text, config.model_args) for text in config.model]
-    judges = [Spec.parse(text) for text in config.judge]
-    for spec in (*models, *judges):
-        backends.construct(spec)
+    for spec in (*models, *map(Spec.parse, config.judge)):
+        _backends(config, registry).construct(spec)
     corpora: dict[str, tuple[Corpus, Files]] = {}
-    plans = []
+    entries: list[Entry] = []
     for task in tasks:
         name = digest(
             [task.config.corpus, task.config.corpus_kwargs, str(task.document.place(("corpus",))[0]), task.columns]
@@ -64,9 +65,15 @@ def prepare(config: RunConfig, registry: Registry, catalog: Catalog) -> Prepared
             say(f"Skipping {task.name}: {error}")
             continue
         corpus, files = corpora[name]
-        plan, run = _plan(config, Dataset(task, corpus, config.limit, config.seed), files, backends, models, judges)
-        run.groups = catalog.groups.holding(task.name)
-        plans.append((plan, run))
+        entries.append((Dataset(task, corpus, config.limit, config.seed), files, models))
+    return entries
+
+
+def prepare(config: RunConfig, registry: Registry, catalog: Catalog, entries: Sequence[Entry]) -> Prepared:
+    backends, judges = _backends(config, registry), [Spec.parse(text) for text in config.judge]
+    plans = [_plan(config, dataset, files, backends, models, judges) for dataset, files, models in entries]
+    for _, run in plans:
+        run.groups = catalog.groups.holding(run.name)
     feeding = {origin for plan, _ in plans for origin in plan.origins.values() if isinstance(origin, Backend)}
     judging = {judge for plan, _ in plans for judge in plan.judges}
     ordered = sorted(backends.all, key=lambda backend: (backend not in feeding, backend in judging))
@@ -77,8 +84,13 @@ def prepare(config: RunConfig, registry: Registry, catalog: Catalog) -> Prepared
     return Prepared(plans, ordered)
 
 
+def _backends(config: RunConfig, registry: Registry) -> Backends:
+    defaults = {"device": config.device, "batch_size": config.batch_size}
+    return Backends(registry, {key: value for key, value in defaults.items() if value is not None})
+
+
 def _plan(
-    config: RunConfig, dataset: Dataset, files: Files, backends: Backends, models: list[Spec], judges: list[Spec]
+    config: RunConfig, dataset: Dataset, files: Files, backends: Backends, models: Sequence[Spec], judges: list[Spec]
 ) -> tuple[Plan, TaskRun]:
     task = dataset.task
     origins: dict[str, Backend | Mapping[str, str]] = {}

@@ -1,4 +1,4 @@
-"""Carries out a run: plans it, records what it is, and gets its calls made."""
+"""Carries out a planned run: records what it is, and gets its calls made."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -7,17 +7,15 @@ from typing import Any
 from harness.base.console import say
 from harness.base.errors import HarnessError
 from harness.model import LocalModel, Model
-from harness.plugin.registry import Registry
 from harness.run.backends import Backend
 from harness.run.budget import Budget
 from harness.run.config import RunConfig
 from harness.run.estimate import estimate
 from harness.run.execute import execute
-from harness.run.prepare import prepare
+from harness.run.prepare import Prepared
 from harness.run.work import Work
 from harness.store.database import FILE_NAME, Store
 from harness.store.runs import Series, TaskRun
-from harness.tasks.catalog import Catalog
 
 
 @dataclass
@@ -28,19 +26,16 @@ class Ran:
     estimate: list[dict[str, Any]] = field(default_factory=list)
 
 
-def run_tasks(run: RunConfig, registry: Registry, catalog: Catalog) -> Ran:
-    if not run.model or not run.tasks:
-        raise HarnessError("name at least one model and one task")
-    prepared = prepare(run, registry, catalog)
+def run_tasks(run: RunConfig, prepared: Prepared, budget: Budget) -> Ran:
     cells = [cell for plan, _ in prepared.plans for cell in plan.cells]
     if run.dry_run:
         path = (run.output_path / FILE_NAME).resolve()
         with Store(path if path.exists() else None) as store:
-            return Ran(estimate=estimate(Work(store, Budget(run.max_cost), cells), cells))
+            return Ran(estimate=estimate(Work(store, budget, cells), cells))
     ran = Ran([task for _, task in prepared.plans], [each for plan, _ in prepared.plans for each in plan.series])
     with Store.create(run.output_path) as store:
         store.number(ran.series)
-        work = Work(store, Budget(run.max_cost), cells)
+        work = Work(store, budget, cells)
         stored, left = work.recalled.total(), work.left.total()
         say(f"{stored:,} of {stored + left:,} calls are already stored in {run.output_path}")
         _check_backends(run, [backend for backend in prepared.backends if work.left[backend]])

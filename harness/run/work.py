@@ -161,7 +161,7 @@ class Work:
                 self._room -= 500 + _size(request) + 100 * len(request.utterance.history if request.utterance else ())
 
     def _recall(self, query: Query, request: Request) -> bool:
-        if found := self.store.find(request.key):
+        if found := self.store.find(request.key) or (self.store.find(request.whole_key) if request.complete else None):
             self.recalled[query.backend] += 1
             query.backend.answered |= bool(found[1].text)
             self.graph.accept(query, *found)

@@ -81,7 +81,7 @@ class Scorer:
     def average(self, among: Sequence[Records], name: str, pairing: str | None = None) -> Estimate:
         """The mean within each task, then over the tasks."""
         combined = self._combine(among, [self.measure(each, name, pairing) for each in among], name)
-        return Estimate.of(*combined) if combined else Estimate()
+        return Estimate.of(*combined, _caution(among)) if combined else Estimate()
 
     def difference(
         self, pairs: Sequence[tuple[Records, Records]], name: str, pairing: str | None = None
@@ -91,8 +91,8 @@ class Scorer:
         for pair in pairs:
             one, other = (self.measure(each, name, pairing) for each in in_common(*pair))
             found.append((one[0] - other[0], min(one[1], other[1])) if one and other else None)
-        combined = self._combine([one for one, _ in pairs], found, name)
-        return paired_test(*combined) if combined and np.isfinite(combined[0][0]) else None
+        combined = self._combine(among := [one for one, _ in pairs], found, name)
+        return paired_test(*combined, _caution(among)) if combined and np.isfinite(combined[0][0]) else None
 
     def agreement(self, one: Records, other: Records, name: str) -> Estimate:
         """A metric with one judge's labels in the place of gold."""
@@ -119,15 +119,20 @@ class Scorer:
         metric, (seen, parts) = self.metric(name), self._replicates(records, name, piece, pairing)
         if not parts:
             return
-        clusters = effective_clusters(seen.cluster)
+        clusters, caution = effective_clusters(seen.cluster), records.task.caution
         sizes = metric.sizes(metric.counts(seen).sum(0, keepdims=True), seen) if metric.sizes else {}
         for part in [""] if piece and "" in parts else parts:
             n = int(sizes[part][0]) if part in sizes else len(seen)
-            row = score_row(records, _joined(name, part, piece), pairing, Estimate.of(parts[part], clusters), n)
+            row = score_row(
+                records, _joined(name, part, piece), pairing, Estimate.of(parts[part], clusters, caution), n
+            )
             if row["value"] is not None and isinstance(metric, Metric) and metric.chance and not part:
                 chance = self._compute(replace(metric, value=metric.chance), seen, name)[""]
                 with np.errstate(invalid="ignore"):  # a resample may leave both without a value
-                    row |= {"chance": float(chance[0]), "p": paired_test(parts[part] - chance, clusters).p_above}
+                    row |= {
+                        "chance": float(chance[0]),
+                        "p": paired_test(parts[part] - chance, clusters, caution).p_above,
+                    }
             if n:
                 yield row
 
@@ -173,6 +178,10 @@ def in_common(one: Records, other: Records) -> tuple[Records, Records]:
     """Each one's records for the samples, and where both have them the repeats, that count for both."""
     first, second = (each.row if one.series.repeats == other.series.repeats else each.sample for each in (one, other))
     return one.where(np.isin(first, second)), other.where(np.isin(second, first))
+
+
+def _caution(among: Sequence[Records]) -> float:
+    return max(each.task.caution for each in among)
 
 
 def _joined(*names: str) -> str:

@@ -15,6 +15,8 @@ MIN_CLUSTERS = 10
 ALPHA = 0.05
 _POWER = 0.8
 _ZERO = 1e-12
+_WALKS = 400_000
+_SPENT = 0.85  # of ALPHA; the rest allows for scores that are not quite normal
 _FEWEST_RESAMPLES = 100
 _BLOCK = 8_000_000  # weights that are held as floats at once
 
@@ -46,13 +48,13 @@ def _usable(replicates: Array, clusters: float) -> bool:
     return clusters >= 2 and len(replicates) > _FEWEST_RESAMPLES and bool(np.isfinite(replicates).all())
 
 
-def interval(replicates: Array, clusters: float) -> tuple[float | None, float | None]:
+def interval(replicates: Array, clusters: float, caution: float = 1) -> tuple[float | None, float | None]:
     """A 95% percentile interval, with its tails moved out as Student's t would for this few clusters."""
     if not _usable(replicates, clusters):
         return None, None
     from scipy import special
 
-    tail = special.ndtr(math.sqrt(clusters / (clusters - 1)) * special.stdtrit(clusters - 1, ALPHA / 2))
+    tail = special.ndtr(math.sqrt(clusters / (clusters - 1)) * special.stdtrit(clusters - 1, ALPHA / 2 / caution))
     ordered = np.sort(replicates[1:])
     step = int(tail * len(ordered))
     return float(min(ordered[step], replicates[0])), float(max(ordered[-1 - step], replicates[0]))
@@ -74,8 +76,10 @@ class Estimate:
         return f"{self.value:.{digits}f}{ends}"
 
     @classmethod
-    def of(cls, replicates: Array, clusters: float) -> "Estimate":
-        return cls(float(replicates[0]), *interval(replicates, clusters)) if np.isfinite(replicates[0]) else cls()
+    def of(cls, replicates: Array, clusters: float, caution: float = 1) -> "Estimate":
+        return (
+            cls(float(replicates[0]), *interval(replicates, clusters, caution)) if np.isfinite(replicates[0]) else cls()
+        )
 
 
 def cluster_means(clusters: Sequence[str], values: Sequence[Sequence[float]], resamples: int = 2000) -> list[Estimate]:
@@ -104,7 +108,7 @@ class Difference:
         return None if self.p is None else self.p / 2 if self.value > _ZERO else 1.0 if self.p == 1 else 1 - self.p / 2
 
 
-def paired_test(replicates: Array, clusters: float) -> Difference:
+def paired_test(replicates: Array, clusters: float, caution: float = 1) -> Difference:
     """A two-sided t test on the replicates of a difference whose two sides shared their resamples."""
     value = float(replicates[0])
     if not _usable(replicates, clusters):
@@ -114,9 +118,24 @@ def paired_test(replicates: Array, clusters: float) -> Difference:
     error = float(replicates[1:].std()) * math.sqrt(clusters / (clusters - 1))
     if error < _ZERO:
         return Difference(value, value, value, p=float(abs(value) < _ZERO))
-    critical, power = (float(special.stdtrit(clusters - 1, level)) for level in (1 - ALPHA / 2, _POWER))
-    p = float(2 * special.stdtr(clusters - 1, -abs(value) / error))
+    critical, power = (float(special.stdtrit(clusters - 1, level)) for level in (1 - ALPHA / 2 / caution, _POWER))
+    p = min(1.0, caution * float(2 * special.stdtr(clusters - 1, -abs(value) / error)))
     return Difference(value, value - critical * error, value + critical * error, p, (critical + power) * error)
+
+
+def caution_for(sizes: Sequence[int], tests: int) -> float:
+    """The factor on p-values that keeps the chance of any false finding at `ALPHA`, over looks at these sizes.
+
+    It is Pocock's boundary, the same at every look, from a seeded simulation of a mean that wanders as samples come in.
+    """
+    if len(sizes) < 2:
+        return 1.0
+    from scipy import special
+
+    steps = np.random.default_rng(0).standard_normal((_WALKS, len(sizes))) * np.sqrt(np.diff([0, *sizes]))
+    extremes = np.abs(steps.cumsum(1) / np.sqrt(sizes)).max(1)
+    level = ALPHA * _SPENT / tests
+    return min(len(sizes) / _SPENT, ALPHA / tests / float(2 * special.ndtr(-np.quantile(extremes, 1 - level))))
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

@@ -44,6 +44,8 @@ class TaskRun:
     """The name of the baseline that is 0 in a profile."""
     breakdown: str | None = None
     digits: int = 3
+    caution: float = 1
+    """Where its size was chosen by looking at the scores: how many times too small a plain p-value is."""
     judge_metrics: list[str] = field(default_factory=list)
     hypotheses: dict[str, dict[str, Any]] = field(default_factory=dict)
     groups: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -47,6 +48,12 @@ class Dataset:
         self._check([*self.all_samples, *pool])
         self._check_rank_metric()
         self.samples = self._in_order(samples.subset(task, self.all_samples), seed)[:limit]
+
+    def first(self, count: int) -> "Dataset":
+        """With only so many of its samples, and the rest of the last one's dialogue or cluster."""
+        part, units = copy(self), [sample.dialogue.id or sample.cluster for sample in self.samples]
+        part.samples = self.samples[: next((at for at in range(count, len(units)) if units[at] != units[at - 1]), None)]
+        return part
 
     def told(self, output: Output, stage: Stage | None = None) -> Output:
         """A copy of the output type that knows the task's terms, and the stage's if one is given."""

@@ -67,6 +67,12 @@ class Draft:
             self.written, self._generated = [], 0
         return notation
 
+    def ends_plainly(self, limit: int) -> Generator[Row, None, bool]:
+        """Whether the model ends its turn within the limit, and with no mark of reasoning."""
+        pattern, decode = self._marks.pattern, self._codec.decode
+        row = yield from self.generate(max(1, min(limit, self._room)), lambda output: False)
+        return row.ended and not pattern.search(decode(row.output))
+
     def think(self, notation: Notation, reserve: int) -> Generator[Row, None, None]:
         """Go on to the end of an open block, or close it in time to leave `reserve` tokens for the answer."""
         mark, decode = notation.closes, self._codec.decode

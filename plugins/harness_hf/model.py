@@ -36,7 +36,7 @@ class HFOptions(CheckpointOptions, LocalOptions):
 class HFModel(Checkpoint, LocalModel):
     Options = HFOptions
     tuning = frozenset({"device", "device_map", "share_prefixes", "cache_tokens"})
-    scores_choices = True
+    scores_choices = stops_early = True
     engine: "TreeEngine | PlainEngine"
 
     def identity(self) -> dict[str, Any]:

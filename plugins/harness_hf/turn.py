@@ -1,5 +1,6 @@
 """A model's turn: the rows that one request takes to think and then answer, and the reply that they make."""
 
+import re
 from collections.abc import Callable, Generator
 from functools import lru_cache
 
@@ -13,17 +14,22 @@ from harness_hf.rows import Row, Tokens
 
 Turn = Generator[Row, None, Reply]
 """Yields a row, and goes on once an engine has finished it. It may raise `TooLong` or `Unanswerable` at any point."""
+_PLAIN_REPLY_TOKENS = 96
+_BREAK = re.compile(r"[\n:：.。]\Z")  # where it is worth asking whether an answer is complete
 
 
 class Turns:
     def __init__(self, codec: Codec, chat: Transcript, marks: Marks, allowance: int) -> None:
         self._codec, self._chat, self._marks, self._allowance = codec, chat, marks, allowance
         self._choices = lru_cache(64)(self._encode_choices)
-        self._thinks_unasked = False
+        self._thinks_unasked = self._may_think_unmarked = False
 
     def probe(self, request: Request) -> Turn:
-        """See if the model opens a block by itself. A fixed request decides, so no reply depends on earlier ones."""
-        self._thinks_unasked = bool((yield from self._draft(request).opening()))
+        """See if and how the model thinks by itself. A fixed request decides, so no reply depends on earlier ones."""
+        draft = self._draft(request)
+        self._thinks_unasked = bool((yield from draft.opening()))
+        if not self._thinks_unasked and not draft.prompt.opened:
+            self._may_think_unmarked = not (yield from draft.ends_plainly(_PLAIN_REPLY_TOKENS))
         return Reply()
 
     def take(self, request: Request) -> Turn:
@@ -77,10 +83,13 @@ class Turns:
     def _ends_answer(self, draft: Draft) -> Callable[[list[int]], bool]:
         marks, stops = self._marks, draft.request.settings.until
         window = max([marks.longest, *map(most_tokens, stops)])
+        complete = draft.request.complete if draft.closed or not self._may_think_unmarked else None
 
         def ends(output: list[int]) -> bool:
             tail = self._codec.decode(output[-window:])
             if marks.pattern.search(tail):
+                return True
+            if complete and _BREAK.search(tail) and complete(draft.spill + self._codec.decode(output, marks=False)):
                 return True
             # A stop string is neither part of a mark nor the blank line that follows reasoning.
             if not stops or (tail.strip() and len(output) < window and marks.undecided(tail)):

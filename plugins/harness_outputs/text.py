@@ -1,9 +1,10 @@
 """The `text` output."""
 
 from collections.abc import Mapping
+from functools import partial
 
-from harness import MAX_TURN_CHARS, Answer, Options, Output, Reply, Sample
-from harness_outputs.turns import one_turn
+from harness import MAX_TURN_CHARS, Answer, Options, Output, Reply, Sample, Stop, Turn
+from harness_outputs.turns import one_turn, turn_is_over
 
 
 class TextOptions(Options):
@@ -15,11 +16,20 @@ class Text(Output):
     Options = TextOptions
 
     def read(self, text: str, sample: Sample) -> str | None:
-        wanted = self.terms.judged if self.options.one_turn is None else self.options.one_turn
-        if not (wanted and sample.is_turn):
+        if not self._is_one_turn(sample):
             return text
         turn = one_turn(text[: 4 * MAX_TURN_CHARS], sample.turn.speaker, sample.dialogue.turns, sample.index)
         return turn[:MAX_TURN_CHARS]
+
+    def stop(self, sample: Sample) -> Stop | None:
+        if not self._is_one_turn(sample):
+            return None
+        # Of the turns from the target on, only the names are needed.
+        speaker, names = sample.turn.speaker, sorted({turn.speaker for turn in sample.dialogue.turns})
+        turns = [*(Turn(turn.speaker, turn.text) for turn in sample.history), *(Turn(name, "") for name in names)]
+        return Stop(
+            f"turn 1 {speaker} {names}", partial(turn_is_over, speaker=speaker, turns=turns, index=sample.index)
+        )
 
     def answer(self, replies: Mapping[str, Reply], sample: Sample) -> Answer:
         answer = super().answer(replies, sample)
@@ -33,3 +43,6 @@ class Text(Output):
     def of(self, value: object) -> Answer:
         """A text is no label."""
         return Answer("ok", value) if isinstance(value, str) else super().of(value)
+
+    def _is_one_turn(self, sample: Sample) -> bool:
+        return sample.is_turn and (self.terms.judged if self.options.one_turn is None else self.options.one_turn)

@@ -17,6 +17,8 @@ from harness_outputs.objects import fields_of, objects_in, unfenced
 _PLAIN = re.compile(r"[^\W\d_][^:：\n`<(（\"“「«„]*")
 _JSON = re.compile(r"^\[?\s{0,9}\{\s{0,9}\"", re.MULTILINE)
 _STRANGER = r"[A-Z][\w.'’-]{0,30}(?: (?:[A-Z][\w.'’-]{0,30}|#?\d{1,3})){0,2}"
+_MAY_END = re.compile(r"[\n:：]")
+_GOING_ON = (" And so it goes.", ' And so it goes."\n')
 _CHAT_ROLES = ("Human", "User", "Assistant")
 _NOT_NAMES = re.compile(
     r"remember|reminder|warning|important|note|listen|look|okay|ok|well|first|second|also|and|but|so|rule|question"
@@ -46,6 +48,14 @@ def one_turn(text: str, speaker: str, turns: Sequence[Turn], index: int) -> str:
     # Some models write the transcript out again before they add to it.
     said = {_letters(turn.text) for turn in turns[:index]} if len(mine) > 1 else set()
     return next((each for each in mine if each and _letters(each) not in said), mine[0] if mine else "")
+
+
+def turn_is_over(text: str, speaker: str, turns: Sequence[Turn], index: int) -> bool:
+    """The text holds a new turn of the speaker's, and whatever came next would be no part of it."""
+    if not _MAY_END.search(text) or not (turn := one_turn(text.rstrip(), speaker, turns, index)):
+        return False
+    is_copied = _letters(turn) in (_letters(each.text) for each in turns[:index])
+    return not is_copied and all(one_turn(text + more, speaker, turns, index) == turn for more in _GOING_ON)
 
 
 def _unwrapped(text: str, speaker: str, speakers: frozenset[str]) -> str:
