@@ -1,7 +1,7 @@
 """What the commands do, as functions: run, load what is stored, and write its report."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from harness.present.sections import stored_sections
 from harness.results import Results
 from harness.sample import Corpus
 from harness.scoring.table import AnswerTable
+from harness.sharing.format import is_shared
 from harness.store.latest import NothingStored, find_stores, latest, tell_apart
 from harness.tasks.catalog import Catalog
 
@@ -39,16 +40,28 @@ def run_task(model: str, task: Mapping[str, Any], corpus: Corpus, **settings: An
 
 
 @rare_collections()
-def load(*folders: str | Path, include_path: Iterable[str | Path] = (), resamples: int = 2000) -> Results:
-    """Everything stored in or under the folders. Needs no model and no corpus."""
-    tasks, series = latest(folders)
-    tell_apart(tasks, series)
+def load(
+    *folders: str | Path,
+    include_path: Iterable[str | Path] = (),
+    data_dir: str | Path | None = None,
+    resamples: int = 2000,
+) -> Results:
+    """Everything stored in or under the folders, and in shared files. Only for the latter does it need the corpus."""
+    shared = [path for path in map(Path, folders) if is_shared(path)]
+    stored = [folder for folder in folders if Path(folder) not in shared]
     registry = Registry([include_path] if isinstance(include_path, str | Path) else include_path).warn()
-    if len({task.name for task in tasks}) > 1:
-        catalog = Catalog(registry)
-        for task in tasks:
-            task.groups |= catalog.groups.holding(task.name)
-    return Results(AnswerTable(registry, tasks, series), resamples)
+    table, catalog = (
+        AnswerTable(registry, *latest(stored) if stored or not shared else ((), ())),
+        cache(lambda: Catalog(registry)),
+    )
+    for path in shared:
+        from harness.sharing.reading import add_shared
+
+        add_shared(table, path, catalog(), data_dir)
+    tell_apart(tasks := list(table.tasks.values()), table.series)
+    for task in tasks if len({task.name for task in tasks}) > 1 else ():
+        task.groups |= catalog().groups.holding(task.name)
+    return Results(table, resamples)
 
 
 def write_report(
@@ -56,16 +69,17 @@ def write_report(
     path: Path | None = None,
     figure_format: str | None = None,
     include_path: Sequence[Path] = (),
+    data_dir: Path | None = None,
 ) -> Path:
     """One HTML file of all that is stored in the folders."""
     from harness.present.report.page import write_page
 
-    sections = [section for store in find_stores(folders) for section in stored_sections(store)]
+    sections = [section for store in find_stores(folders) if not is_shared(store) for section in stored_sections(store)]
     path = path or (folders[0] if folders[0].is_dir() else folders[0].parent) / "report.html"
     if path.suffix.lower() not in (".html", ".htm"):
         raise HarnessError(f"{path}: the report's name must end in .html")
     try:
-        scores = load(*folders, include_path=include_path).scores
+        scores = load(*folders, include_path=include_path, data_dir=data_dir).scores
     except NothingStored:
         if not sections:
             raise

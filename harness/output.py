@@ -88,6 +88,8 @@ class Output(Plugin):
     settings: ClassVar[Settings] = Settings()
     closed: ClassVar[bool] = False
     """It picks from a short list, so the task's `generation_kwargs`, which are for writing, pass it by."""
+    wordless: ClassVar[bool] = False
+    """Its values hold no words of the corpus or of a reply, so they may be shared. A `closed` one's never do."""
     reads_sample: ClassVar[bool] = True
     """False lets one reading of a reply serve every sample that got the same reply."""
     version: ClassVar[int] = 1

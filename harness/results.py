@@ -4,20 +4,24 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from harness.base.errors import HarnessError
 from harness.base.export import replacing
 from harness.base.spec import split_names
 from harness.present.boards import board_rows, board_tables
 from harness.present.calls import call_rows
 from harness.present.findings import findings
+from harness.present.notebook import Rows, notebook_html
 from harness.present.overview import overview
 from harness.present.spending import estimate_table, usage_table
-from harness.present.tables import as_text
+from harness.present.summary import summary_table
+from harness.present.tables import Table, as_text
 from harness.procedure import JUDGE
 from harness.scoring.scores import Scores
 from harness.scoring.table import AnswerTable
@@ -62,13 +66,15 @@ class Results:
     ) -> list[dict[str, Any]]:
         """The rows of `affect-eval leaderboard --json`."""
         boards = self.scores.boards(metric, **_choice(condition, tasks, judge))
-        return [row for board in boards for row in board_rows(self.table, board)]
+        rows = (row for board in boards for row in board_rows(self.table, board))
+        return Rows(rows, lambda: [board_tables(self.scores, board)[0] for board in boards])
 
     def compare(
         self, *models: str, metric: str | None = None, condition: Names = (), tasks: Names = (), judge: Names = ()
     ) -> list[dict[str, Any]]:
         """The rows of `affect-eval compare --json`."""
-        return findings(self.scores, 0, models, metric=metric, **_choice(condition, tasks, judge))[0]
+        rows, tables = findings(self.scores, 0, models, metric=metric, **_choice(condition, tasks, judge))
+        return Rows(rows, lambda: tables)
 
     def samples(self) -> Iterator[dict[str, Any]]:
         """One row per call."""
@@ -102,13 +108,21 @@ class Results:
         return len(self.rows)
 
     def __repr__(self) -> str:
+        return as_text(self._tables())
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self._tables())
+
+    def _tables(self) -> list[Table]:
         if self.estimate:
-            return as_text([estimate_table(self.estimate)])
-        if any(task.caution > 1 for task in self.tasks) and not self.problems:  # the boards are what it was run for
-            return as_text(
-                [*(board_tables(self.scores, each)[0] for each in self.scores.boards()), usage_table(self.table)]
-            )
-        return as_text(overview(self.scores))
+            return [estimate_table(self.estimate)]
+        scores, boards, summaries = self.scores, [], []
+        with suppress(HarnessError):  # a metric that fails leaves no board, and `problems` says why
+            boards = scores.boards()
+            summaries = [summary_table(scores.scorer, each) for each in boards]
+        if boards and any(task.caution > 1 for task in self.tasks):  # the boards are what it was run for
+            return [*(board_tables(scores, each)[0] for each in boards), usage_table(self.table), *summaries]
+        return [*overview(scores), *summaries]
 
 
 def _choice(condition: Names, tasks: Names, judge: Names) -> dict[str, Sequence[str]]:

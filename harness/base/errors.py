@@ -17,8 +17,18 @@ class LicensedDataMissing(HarnessError):
     """A corpus that users must obtain themselves is absent. A group skips such a task; naming it is an error."""
 
 
+HINTS: dict[tuple[str, str], str] = {}
+"""What to write in place of a name that another tool has, by the kind of name. Plugins fill it."""
+
+
+def hint(what: str, name: str) -> str:
+    return HINTS.get((what, name), "")
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    """Word a failed look-up, with the nearest known name or else a list of them."""
+    """Word a failed look-up, with a hint, the nearest known name, or else a list of them."""
+    if advice := hint(what, name):
+        return f"unknown {what} '{name}'. {advice}"
     names = sorted(known)
     lowered = {each.lower(): each for each in names}
     if close := get_close_matches(name.lower(), lowered, n=1):

@@ -19,6 +19,8 @@ class Spec:
     plugin: str
     name: str = ""
     options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    alias: str = ""
+    """A name to show in its place. It is no part of what the model is."""
 
     @classmethod
     def parse(cls, text: str, defaults: Mapping[str, Any] | None = None) -> "Spec":
@@ -29,8 +31,9 @@ class Spec:
             name, rest = "", f"{name},{rest}"
         without_credentials([plugin, name])
         options = {**parse_pairs(defaults or {}), **parse_pairs(rest)}
-        aliases = [str(options.pop(alias)) for alias in ("pretrained", "model") if alias in options]
-        return cls(plugin, name.strip() or next(iter(aliases), ""), options)
+        names = [str(options.pop(key)) for key in ("pretrained", "model") if key in options]
+        alias = str(options.pop("alias", ""))
+        return cls(plugin, name.strip() or next(iter(names), ""), options, alias)
 
     def label(self, shown: Mapping[str, Any] | None = None) -> str:
         """The SPEC with only the `shown` options, safe to print and store."""

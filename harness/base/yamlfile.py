@@ -84,7 +84,9 @@ class _Builder:
                 raise self.error(event, f"the alias *{event.anchor} has no anchor above it")
             value, size = self._anchors[event.anchor]
         elif event.tag:
-            raise self.error(event, f"YAML tags such as {event.tag} are not supported")
+            raise self.error(
+                event, f"YAML tags such as {event.tag} are not supported. Code goes in a plugin: see `affect-eval new`"
+            )
         elif isinstance(event, yaml.ScalarEvent):
             value = event.value if event.style else _scalar(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):

@@ -13,7 +13,7 @@ import click
 from harness import __version__
 from harness.base.collector import rare_collections
 from harness.base.console import say
-from harness.base.errors import HarnessError, describe
+from harness.base.errors import HarnessError, describe, hint
 
 _COMMANDS = {
     "run": "run:run",
@@ -26,6 +26,8 @@ _COMMANDS = {
     "leaderboard": "stored:leaderboard",
     "compare": "stored:compare",
     "report": "stored:report",
+    "cite": "stored:cite",
+    "share": "stored:share",
     "new": "new:new",
 }
 
@@ -62,6 +64,12 @@ def main() -> None:
         code = cli.main(prog_name="affect-eval", standalone_mode=False)
     except click.ClickException as error:
         error.show()
+        if isinstance(error, click.NoSuchOption):
+            from harness.plugin.registry import Registry
+
+            Registry()  # whose plugins give the hints
+            if advice := hint("flag", error.option_name.lstrip("-").replace("-", "_")):
+                say(advice)
         code = error.exit_code
     except click.Abort:
         say("Interrupted. What had finished is stored; the same command goes on from there.")

@@ -2,7 +2,7 @@
 
 import pkgutil
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 import pluggy
 
 from harness.base.console import say
-from harness.base.errors import HarnessError, describe, unknown
+from harness.base.errors import HINTS, HarnessError, describe, hint, unknown
 from harness.plugin import files, hooks
 
 T = TypeVar("T")
@@ -77,6 +77,10 @@ class Registry:
         """Offer every template under `folder`."""
         self.template_folders.append(folder)
 
+    def add_hints(self, what: str, hints: Mapping[str, str]) -> None:
+        """What to write instead of a `flag`, `key`, `metric` or `model plugin` that does not exist here."""
+        HINTS.update({(what, name): advice for name, advice in hints.items()})
+
     def warn(self) -> Self:
         """Say which plugins are broken or hidden."""
         for problem in self.problems:
@@ -86,7 +90,7 @@ class Registry:
     def unknown(self, what: str, name: str, known: Iterable[str]) -> str:
         """Word a failed look-up of something that a user may have written, and forgotten to include."""
         problem = unknown(what, name, known)
-        misspelt = problem.endswith("?")
+        misspelt = problem.endswith("?") or hint(what, name)
         return problem if misspelt or self.include_paths else f"{problem} For one of your own, add --include_path DIR."
 
     def entries(self, kind: str) -> dict[str, Entry]:

@@ -49,7 +49,7 @@ def board_tables(scores: Scores, board: Board, name: Callable[[str], str] = str)
         return [_ranking(scores, board, name), ability_table(board, name), task_table(scores.scorer, board, name)]
     for task in group.tasks:
         used = [each for entrant in group.models for each in group.deciding(entrant) if each.task is task]
-        slices += slice_tables(scores.scorer, used, board.metric) if used else []
+        slices += slice_tables(scores.scorer, used, board.metric, name) if used else []
     return [_ranking(scores, board, name), *slices, *judge_tables(scores.scorer, group)]
 
 
@@ -88,6 +88,7 @@ def _ranking(scores: Scores, board: Board, name: Callable[[str], str]) -> Table:
         method += " A tie is a rank that a paired test, with Holm's correction, cannot tell from this one."
     remarks = [
         f"{method} {notes.interval_note(records)}",
+        *notes.glossary(scores.scorer, () if group.profile else group.tasks, (board.metric, *headline)),
         *notes.legend([*parts, *board.conditions, *(row[1] for row in rows)]),
         *(f"{each.model} is unranked: {each.unranked}." for each in standings if each.is_model and each.unranked),
         *(note for each in standings for note in notes.remarks(table, each.own)),
@@ -100,5 +101,8 @@ def _ranking(scores: Scores, board: Board, name: Callable[[str], str]) -> Table:
         *(group.tasks[0].notes if len(group.tasks) == 1 else ()),
         *(warning for each in group.references for warning in notes.judge_warning(scores.scorer, each)),
     ]
+    remarks.insert(
+        1, "Coverage is the share of answers that could be read" + ", on the worst task" * (len(group.tasks) > 1) + "."
+    )
     columns = ["rank", "model", "ties", board.metric, *headline, "coverage", *failures, "cost", *parts]
     return Table(group.title, columns, rows, list(dict.fromkeys(remarks)), 3)

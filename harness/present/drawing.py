@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -12,10 +13,13 @@ from matplotlib.figure import Figure
 
 from harness.scoring.statistics import Estimate
 
-COLOURS = ("#2b6cb0", "#dd6b20", "#2f855a", "#805ad5", "#718096", "#c53030", "#b7791f", "#319795")
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000", "#999999")
+"""Okabe and Ito's, which stay apart in every common kind of colour blindness."""
+_MARKERS = "osD^vP"
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a name with dollar signs in it is not a formula
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # TrueType; venues reject the default, Type 3
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.spines.top": False,
@@ -67,7 +71,12 @@ def dots(axes: Any, groups: Mapping[str, Mapping[str, Estimate]], title: str, fi
         if spans:
             axes.hlines(*zip(*spans, strict=True), colors=colour, linewidth=1.4, alpha=0.6)
         axes.plot(
-            [each.value for _, each in found], [row for row, _ in found], "o", color=colour, markersize=5, label=member
+            [each.value for _, each in found],
+            [row for row, _ in found],
+            _MARKERS[(first_colour + index) % len(_MARKERS)],
+            color=colour,
+            markersize=5,
+            label=member,
         )
     axes.set_yticks(range(len(groups)), wrapped(list(groups)))
     axes.set(ylim=(len(groups) - 0.5, -0.5), title=title)
@@ -91,10 +100,14 @@ def heatmap(
     title: str,
     cells: Sequence[Sequence[str]] | None = None,
     centre: float | None = None,
+    reach: float | None = None,
 ) -> None:
-    """Blue by size or, with `centre`, red below it and blue above. `cells` are written on top."""
+    """Blue by size or, with `centre`, red below it and blue above. `cells` are written on top.
+
+    Panels that are compared need the same `reach`, the size at which the colour is fullest.
+    """
     values = np.ma.masked_invalid(np.asarray(values, dtype=float))
-    reach = float(np.abs(values.filled(centre or 0) - (centre or 0)).max()) or 1.0
+    reach = reach or float(np.abs(values.filled(centre or 0) - (centre or 0)).max()) or 1.0
     limits = (0, reach) if centre is None else (centre - reach, centre + reach)
     mesh = axes.pcolormesh(
         values,
@@ -127,6 +140,7 @@ def heatmap(
 
 def encoded(figure: Figure, file_format: str) -> bytes:
     stream = io.BytesIO()
-    with style():
+    with style(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser draws an SVG's text with its own fonts
         figure.savefig(stream, format=file_format)
     return stream.getvalue()

@@ -13,7 +13,7 @@ from harness.scoring.records import Records
 from harness.scoring.scorer import Scorer
 from harness.scoring.statistics import MIN_CLUSTERS
 from harness.scoring.table import AnswerTable
-from harness.store.runs import NO_JUDGE, Series
+from harness.store.runs import NO_JUDGE, Series, TaskRun
 
 _NEAR_CHANCE = 0.1
 _LOW_PROBABILITY = 0.5
@@ -33,6 +33,24 @@ def model_name(table: AnswerTable, own: Sequence[Series]) -> str:
 def legend(cells: Iterable[str]) -> list[str]:
     marks = {cell[-1:] for cell in cells}
     return [note for mark, note in _LEGEND.items() if mark in marks]
+
+
+def glossary(scorer: Scorer, tasks: Iterable[TaskRun], metrics: Iterable[str]) -> list[str]:
+    """What the stages and the metrics of a table are."""
+    known = scorer.registry.entries("metric")
+    stages = (
+        f"{name}{f', {title}' * bool(title)}{f': {meaning}' * bool(meaning)}."
+        for task in tasks
+        for name, (title, meaning) in task.meanings.items()
+    )
+    bases = (base for name in metrics if (base := name.partition("/")[0]) in known and known[base].summary)
+    explained = (
+        f"{name}: {known[name].summary.rstrip('.')}"
+        + "; lower is better" * (scorer.higher_is_better(name) is False)
+        + "."
+        for name in bases
+    )
+    return list(dict.fromkeys([*stages, *explained]))
 
 
 def by_party(series: Iterable[Series]) -> dict[tuple[str, str], list[Series]]:

@@ -1,6 +1,6 @@
 """The tables that `run` prints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from harness.base.errors import HarnessError
@@ -19,7 +19,7 @@ _MOST_PARTS = 6
 
 
 def overview(scores: Scores) -> list[Table]:
-    table, tables = scores.table, []
+    table, tables, explained = scores.table, [], set[str]()
     profiled = {task for board in scores.profiles for task in board.group.tasks}
     for task in (task for task in table.tasks.values() if task not in profiled):
         records = sorted(
@@ -34,7 +34,15 @@ def overview(scores: Scores) -> list[Table]:
             tables += [last := _scores(scores, judge, mine), *slice_tables(scores.scorer, mine)]
         models = dict.fromkeys(each.model for each in table.of(task))
         remarks = [note for model in models for note in notes.remarks(table, table.of(task, model=model))]
-        last.notes = [*last.notes, *task.notes, *dict.fromkeys(remarks), *notes.losses(table, table.of(task))]
+        glossary = [note for note in notes.glossary(scores.scorer, [task], last.columns) if note not in explained]
+        explained.update(glossary)
+        last.notes = [
+            *glossary,
+            *last.notes,
+            *task.notes,
+            *dict.fromkeys(remarks),
+            *notes.losses(table, table.of(task)),
+        ]
     for board in scores.profiles:
         tables += [task_table(scores.scorer, board), abilities := ability_table(board)]
         remarks = [note for each in board.standings for note in notes.remarks(table, each.own)]
@@ -43,15 +51,19 @@ def overview(scores: Scores) -> list[Table]:
     return [*tables, usage_table(table)]
 
 
-def slice_tables(scorer: Scorer, records: Sequence[Records], metric: str | None = None) -> Iterator[Table]:
+def slice_tables(
+    scorer: Scorer, records: Sequence[Records], metric: str | None = None, name: Callable[[str], str] = str
+) -> Iterator[Table]:
     """Of one task's records: its breakdown, a row per part, and its rank metric, a row per slice."""
     shown = [each for each in records if each.series.role in ("model", "baseline")]
     task, slices = shown[0].task, scorer.slices(shown[0])
     several = len({(each.condition, each.series.judge) for each in shown if each.series.role == "model"}) > 1
-    names = [each.series.model + f" {each.shown_as}" * (several and each.series.role == "model") for each in shown]
+    names = [
+        name(each.series.model) + f" {each.shown_as}" * (several and each.series.role == "model") for each in shown
+    ]
 
-    def cells(name: str) -> list[str]:
-        return [_score(scorer, each, name).shown(task.digits) for each in shown]
+    def cells(part: str) -> list[str]:
+        return [_score(scorer, each, part).shown(task.digits) for each in shown]
 
     if task.breakdown:
         with suppress(HarnessError):

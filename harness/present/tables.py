@@ -1,5 +1,7 @@
-"""A table of plain text, and its terminal, Markdown and LaTeX forms. No cell is ever read as markup."""
+"""A table of plain text, and the forms that it is written in. No cell is ever read as markup."""
 
+import csv
+import html
 import io
 import re
 import shutil
@@ -8,8 +10,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from harness.base.console import printable
+from harness.base.export import shield
 
 _NAME_WIDTH = 26
+_NUMBER = re.compile(r"([-+]?\d[\d,.]*%?)(?: \[([-+]?[\d.]+), ([-+]?[\d.]+)\])?")
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -34,6 +38,8 @@ class Table:
     notes: Sequence[str] = field(default_factory=list)
     text_columns: int = 1
     """The first so many columns are aligned left, and the rest right."""
+    bold: Sequence[Sequence[int]] = ()
+    """The row and the column of each cell that is the best of its kind."""
 
 
 def dollars(amount: float | None) -> str:
@@ -91,8 +97,11 @@ def as_latex(tables: Iterable[Table]) -> str:
     def plain(cell: str) -> str:
         return printable(cell).translate(str.maketrans(_LATEX))
 
-    def line(cells: Sequence[str]) -> str:
-        return " & ".join(map(plain, cells)) + r" \\"
+    def line(cells: Sequence[str], bold: Sequence[int] = ()) -> str:
+        return (
+            " & ".join(rf"\textbf{{{plain(cell)}}}" if at in bold else plain(cell) for at, cell in enumerate(cells))
+            + r" \\"
+        )
 
     blocks = [
         [
@@ -103,7 +112,7 @@ def as_latex(tables: Iterable[Table]) -> str:
             r"\toprule",
             line(each.columns),
             r"\midrule",
-            *map(line, each.rows),
+            *(line(row, [column for at, column in each.bold if at == number]) for number, row in enumerate(each.rows)),
             r"\bottomrule",
             r"\end{tabular}",
             r"\end{table}",
@@ -112,3 +121,41 @@ def as_latex(tables: Iterable[Table]) -> str:
         if each.rows
     ]
     return "\n\n".join("\n".join(block) for block in blocks)
+
+
+def as_csv(table: Table) -> str:
+    """A number is a number, and the ends of its interval have columns of their own. Text is never a formula."""
+    columns = []
+    for at, (name, *cells) in enumerate(zip(table.columns, *table.rows, strict=True)):
+        found = [_NUMBER.fullmatch(cell) if at >= table.text_columns else None for cell in cells]
+        texts = ["" if cell == "-" else shield(cell) for cell in cells]
+        columns.append(
+            [
+                shield(name),
+                *(each[1].replace(",", "") if each else text for each, text in zip(found, texts, strict=True)),
+            ]
+        )
+        for group, end in ((2, "low"), (3, "high")) if any(each and each[2] for each in found) else ():
+            columns.append([shield(f"{name} {end}"), *((each and each[group]) or "" for each in found)])
+    csv.writer(stream := io.StringIO(), lineterminator="\n").writerows(zip(*columns, strict=True))
+    return stream.getvalue()
+
+
+def as_html(table: Table) -> str:
+    """The grid alone, without its title and notes."""
+
+    def cell(tag: str, text: str, row: int, column: int) -> str:
+        is_number = column >= table.text_columns
+        value, bracket, rest = map(html.escape, text.partition(" [") if is_number else (text, "", ""))
+        value = f"<b>{value}</b>" if (row, column) in map(tuple, table.bold) else value
+        inner = (
+            value.replace("_", "_<wbr>") if tag == "th" else value + f"<small>{bracket}{rest}</small>" * bool(bracket)
+        )
+        name = f' data-column="{html.escape(table.columns[column])}"' if tag == "td" else ""
+        return f'<{tag} class="{"number" if is_number else "text"}"{name}>{inner}</{tag}>'
+
+    head, *body = (
+        f"<tr>{''.join(cell('td' if row >= 0 else 'th', text, row, column) for column, text in enumerate(cells))}</tr>"
+        for row, cells in enumerate([table.columns, *table.rows], -1)
+    )
+    return f"<table><thead>{head}</thead><tbody>{''.join(body)}</tbody></table>" if body else ""

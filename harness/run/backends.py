@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from harness.base.errors import HarnessError, describe
+from harness.base.errors import HarnessError, describe, hint
 from harness.base.hashing import digest
 from harness.base.options import check
 from harness.base.secrets import without_credentials
@@ -14,6 +14,7 @@ from harness.base.spec import Spec
 from harness.interfaces import Appraiser, Evaluator, Plugin
 from harness.model import LocalModel, LocalOptions, Model, ModelOptions, Price
 from harness.plugin.registry import Registry
+from harness.store.runs import NO_JUDGE
 from harness.tasks.dataset import Dataset
 
 _KINDS: dict[str, tuple[type[Plugin], ...]] = {
@@ -100,7 +101,11 @@ class Backends:
         kind = next((kind for kind in _KINDS if spec.plugin in self._registry.entries(kind)), None)
         if kind is None:
             known = [name for kind in _KINDS for name in self._registry.entries(kind)]
-            form = "" if spec.name else " A model's name goes after its plugin, as in PLUGIN:NAME."
+            form = (
+                ""
+                if spec.name or hint("model plugin", spec.plugin)
+                else " A model's name goes after its plugin, as in PLUGIN:NAME."
+            )
             raise HarnessError(self._registry.unknown("model plugin", spec.plugin, known) + form)
         plugin = self._registry.subclass(kind, spec.plugin, *_KINDS[kind])
         defaults = {key: value for key, value in self._defaults.items() if key in plugin.Options.model_fields}
@@ -123,7 +128,14 @@ class Backends:
         if isinstance(plugin, Evaluator):
             facts |= {"labels": dataset.labels, "corpus": dataset.folded_corpus.fingerprint}
         uncalibrated = {} if getattr(plugin.options, "calibrate", True) else {"calibrate": False}
-        backend = Backend(plugin, spec, spec.label(options | uncalibrated), facts)
+        backend = Backend(plugin, spec, without_credentials(spec.alias) or spec.label(options | uncalibrated), facts)
+        others = (
+            each
+            for each in self.all
+            if (each.spec.plugin, each.spec.name, each.spec.options) != (spec.plugin, spec.name, spec.options)
+        )
+        if spec.alias in (NO_JUDGE, *(each.label for each in others)):
+            raise HarnessError(f"{spec.label()}: the alias '{spec.alias}' is taken; give each model its own")
         return self._by_id.setdefault(digest([backend.id, uncalibrated]), backend)
 
     def bind(self, spec: Spec, dataset: Dataset) -> Plugin:

@@ -15,6 +15,7 @@ from harness.base.secrets import without_credentials
 from harness.run.backends import Backend
 from harness.sample import Sample
 from harness.store.runs import TaskRun
+from harness.tasks.citations import citations
 from harness.tasks.dataset import Dataset
 
 
@@ -77,6 +78,12 @@ def describe_task(
         judge_metrics=config.judge_metrics,
         hypotheses={name: each.model_dump() for name, each in config.hypotheses.items()},
         published=task.published(),
+        meanings={
+            name: [each.title, each.meaning] for name, each in config.stages.items() if each.title or each.meaning
+        },
+        description=config.description,
+        citations=citations(task),
+        available=min(len(dataset.all_samples), config.subset or len(dataset.all_samples)),
         notes=_notes(dataset),
         provenance={"corpus_name": without_credentials(config.corpus), "target": config.doc_to_target, **provenance},
     )
@@ -86,7 +93,8 @@ def _protocol(dataset: Dataset, origins: Mapping[str, Backend | Mapping[str, str
     task, config = dataset.task, dataset.task.config
     stages = {
         name: stage.config.model_dump(
-            exclude={"generation_kwargs", "origin", "roles", "procedure_kwargs"}, exclude_defaults=True
+            exclude={"generation_kwargs", "origin", "roles", "procedure_kwargs", "title", "meaning"},
+            exclude_defaults=True,
         )
         | {"settings": asdict(stage.settings)}
         for name, stage in task.stages.items()
@@ -146,4 +154,4 @@ def _notes(dataset: Dataset) -> list[str]:
                 notes.append(
                     f"No appraiser's emotion folds into {label}, the gold label of {golds.count(label):,} samples."
                 )
-    return [*notes, *filter(None, (config.note, config.citation and f"Cite: {config.citation}"))]
+    return [*notes, *[config.note] * bool(config.note)]

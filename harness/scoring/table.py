@@ -35,16 +35,18 @@ class AnswerTable:
         self.problems = list(problems)
         self._rows: dict[Series, Rows] = {}
         self.output = cache(self._output)
-        self._tally = cache(tally)
+        self._tallies: dict[Series, Mapping[str, Tally]] = {}
+        self._tally = cache(lambda series: tally(series, self._tallies))
 
     def rows(self, series: Series, links: Sequence[Linked] | None = None) -> Rows:
         if series not in self._rows:
             self._rows[series] = self._read(series, self.links(series) if links is None else links)
         return self._rows[series]
 
-    def add(self, series: Series, rows: Rows) -> None:
-        """Answers that come from no store."""
+    def add(self, series: Series, rows: Rows, tallies: Mapping[str, Tally] | None = None) -> None:
+        """Answers that come from no store, with what their calls used."""
         self.series.append(series)
+        self._tallies[series] = tallies or {}
         self._rows[series] = rows
 
     def of(self, task: TaskRun, **wanted: object) -> list[Series]:
@@ -58,7 +60,7 @@ class AnswerTable:
         return own[0] if own else None
 
     def tally(self, series: Iterable[Series]) -> Mapping[str, Tally]:
-        return self._tally(tuple(each for each in series if each.store))
+        return self._tally(tuple(series))
 
     def links(self, series: Series) -> list[Linked]:
         with Store(series.store) as store:

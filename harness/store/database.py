@@ -126,6 +126,13 @@ class Store:
         party, messages = self.run(query, series, sample, repeat, part).fetchall()[0]
         return party, json.loads(messages)
 
+    def calls(self, series: int, sample: str) -> list[tuple[str, str, Messages, Reply]]:
+        """Those of the sample's first repeat, in the order that they were made: part, party, messages and reply."""
+        tables = "links JOIN calls ON id = links.call JOIN prompts ON prompts.call = id"
+        query = f"SELECT part, party, messages, {REPLY} FROM {tables} WHERE series = ? AND sample = ? AND repeat = 0"
+        rows = self.run(f"{query} ORDER BY id", series, sample).fetchall()
+        return [(part, party, json.loads(messages), decode(tuple(rest))) for part, party, messages, *rest in rows]
+
     def put(self, kind: str, name: str, body: Any) -> None:
         """Store a JSON document."""
         with self.together(writing=True):  # in place, so that documents keep their order

@@ -50,6 +50,13 @@ class TaskRun:
     hypotheses: dict[str, dict[str, Any]] = field(default_factory=dict)
     groups: dict[str, dict[str, Any]] = field(default_factory=dict)
     published: list[dict[str, Any]] = field(default_factory=list)
+    meanings: dict[str, list[str]] = field(default_factory=dict)
+    """For each stage that has them, its title and its meaning."""
+    description: str = ""
+    citations: list[str] = field(default_factory=list)
+    """BibTeX entries."""
+    available: int = 0
+    """How many samples a run with no limit has."""
     notes: list[str] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)
     variant: str = ""

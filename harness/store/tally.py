@@ -29,27 +29,31 @@ class Tally:
     sent: list[Mapping[str, Any]] = field(default_factory=list)
     served_models: list[str] = field(default_factory=list)
 
+    def add(self, other: "Tally") -> None:
+        for name in ("calls", "input_tokens", "output_tokens", "cut", "shortened"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.cost = None if self.cost is None or other.cost is None else self.cost + other.cost
+        for name in ("deviations", "sent", "served_models"):
+            _extend(getattr(self, name), getattr(other, name))
 
-def tally(series: Iterable[Series]) -> dict[str, Tally]:
-    """By `Link.party`. A call that several of them share counts once."""
+
+def tally(series: Iterable[Series], known: Mapping[Series, Mapping[str, Tally]]) -> dict[str, Tally]:
+    """By `Link.party`. A stored call that several of them share counts once. `known` has those of no store."""
     stores = defaultdict(list)
-    for each in series:
-        stores[each.store].append(str(each.number))
     found: dict[str, Tally] = defaultdict(Tally)
+    for each in series:
+        for party, own in known.get(each, {}).items():
+            found[party].add(own)
+        if each.store:
+            stores[each.store].append(str(each.number))
     for path, numbers in stores.items():
         with Store(path) as store:
             rows = store.run(_QUERY.format(",".join(numbers))).fetchall()
         for party, failed, packed, calls, read, written, cost, priced, cut in rows:
-            total, facts = found[party], known_facts(packed)
-            total.calls += calls
-            total.input_tokens += int(read)
-            total.output_tokens += int(written)
-            total.cut += int(cut)
-            total.shortened += calls * ("dropped_turns" in facts)
-            total.cost = None if total.cost is None or (priced < calls and not failed) else total.cost + cost
-            _extend(total.deviations, facts.get("deviations", ()))
-            _extend(total.sent, [facts.get("sent")])
-            _extend(total.served_models, [facts.get("served_model")])
+            facts, cost = known_facts(packed), None if priced < calls and not failed else cost
+            lists: tuple[Any, Any, Any] = facts.get("deviations", []), [facts.get("sent")], [facts.get("served_model")]
+            shortened = calls * ("dropped_turns" in facts)
+            found[party].add(Tally(calls, int(read), int(written), cost, int(cut), shortened, *lists))
     return found
 
 

@@ -44,6 +44,8 @@ class GenerationKwargs(Options):
 
 
 class StageConfig(Options):
+    title: str = Field("", description="A few words by which tables and the report call it.")
+    meaning: str = Field("", description="One line on what the model does in it.")
     template: str | None = Field(None, description="A Jinja file; its output is the user message.")
     system: str | None = Field(None, description="A Jinja file for a system message.")
     verbatim: bool = Field(False, description="Keep the white space around each message.")
@@ -85,7 +87,7 @@ class TaskConfig(Options):
     task: str = Field(pattern=r"^[\w.-]+$", description="The name given to --tasks.")
     description: str = ""
     note: str = Field("", description="What a reader of its scores must know. It is printed under them.")
-    citation: str = Field("", description="The work to cite. It is printed under its scores.")
+    citation: Names = Field([], description="Keys in a .bib file beside it. One named like the corpus is cited too.")
     include: list[str] | str | None = Field(None, description="Task files to start from.")
     replace: list[str] = Field([], description="Keys that replace the included value instead of merging with it.")
     tag: list[str] | str = Field([], description="Names under which --tasks also selects this task.")
@@ -144,7 +146,11 @@ class TaskConfig(Options):
     def _accept_lm_eval_entries(cls, entries: Any) -> Any:
         if not isinstance(entries, list):
             return entries
-        return [each["metric"] if isinstance(each, dict) and list(each) == ["metric"] else each for each in entries]
+        if more := [
+            key for each in entries if isinstance(each, dict) and "metric" in each for key in each if key != "metric"
+        ]:
+            raise ValueError(f"drop '{more[0]}' and list the metrics' names alone; each knows its own settings")
+        return [each.get("metric", each) if isinstance(each, dict) else each for each in entries]
 
 
 class GroupConfig(Options):

@@ -11,6 +11,7 @@ from harness.data.files import Files, NotDownloaded
 from harness.model import Messages
 from harness.plugin.registry import Registry
 from harness.sample import Corpus, Dialogue, Sample, Turn
+from harness.tasks.citations import citations
 from harness.tasks.dataset import Dataset
 from harness.tasks.messages import Prompter
 from harness.tasks.stages import Stage
@@ -54,6 +55,7 @@ def validate_task(document: Document, registry: Registry) -> bool:
         if spec.plugin not in judges:
             raise document.error(("default_judge",), unknown("judge", spec.plugin, judges))
     task.published()
+    citations(task)
     if not (task.has_rows or task.wanted or Path(task.config.corpus).suffix):
         dataset: Dataset = _Invented(task)
     else:

@@ -40,6 +40,8 @@ def load(files: Files) -> Corpus:
 class Pairs(Output):
     """The value is in the form of a submission, such as `[["5_surprise", "2_2_5"]]`. A reply may be too."""
 
+    wordless = True
+
     def questions(self, sample: Sample) -> Sequence[Question]:
         return [Question(schema=_SCHEMA)]
 

@@ -16,6 +16,7 @@ class Picked(Output):
     """A right reply is `cue`, one of the `candidates`, and `closing`."""
 
     Options = PickedOptions
+    wordless = True
     cue, closing = "", ""
 
     def candidates(self, sample: Sample) -> Mapping[str, Any]:

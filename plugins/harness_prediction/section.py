@@ -63,7 +63,7 @@ def _tables(
             counts, known = np.zeros((len(task.labels),) * 2, dtype=int), (end >= 0) & (end < len(task.labels))
             np.add.at(counts, (start[known], end[known]), 1)
             shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
-            drawing.heatmap(panel, shares, task.labels, task.labels, name, counts.astype(str).tolist())
+            drawing.heatmap(panel, shares, task.labels, task.labels, name, counts.astype(str).tolist(), reach=1)
         caption = (
             f"Transitions on {task.title} under {records[0].shown_as}, {pairing} pairing, judged by {judge}: from the "
             "earlier gold label (rows) to the true or predicted one. Colours are shares of a row; numbers are counts."

@@ -5,7 +5,7 @@ corpus: crowd_envent
 samples: utterances
 samples_kwargs: {split: validated}
 stages:
-  appraise: {template: appraise.j2, output: ratings, input: utterance}
+  appraise: {title: Appraisal, meaning: the model rates the event as its writer would, template: appraise.j2, output: ratings, input: utterance}
 baselines: [train_mean, readers]
 metric_list: [macro_f1, mse, mae, rmse, correlation, macro_precision, macro_recall, accuracy]
 rank_metric: mse

@@ -1,5 +1,5 @@
 include: _benchmark.yaml
-citation: "Muhammad et al. (2025). BRIGHTER: BRIdging the Gap in Human-Annotated Textual Emotion Recognition Datasets for 28 Languages. ACL 2025."
+citation: brighter
 note: The prompt's wording and the choice of examples are ours. The first metric reads an unparsed answer as 0.
 corpus: brighter
 samples: rows

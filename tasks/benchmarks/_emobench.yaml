@@ -1,5 +1,5 @@
 include: _benchmark.yaml
-citation: "Sabour et al. (2024). EmoBench: Evaluating the Emotional Intelligence of Large Language Models. ACL 2024."
+citation: emobench
 corpus: emobench
 doc_to_text: prompt
 doc_to_target: right

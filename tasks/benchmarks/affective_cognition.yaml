@@ -1,6 +1,6 @@
 task: affective_cognition
 description: Infers an emotion, an outcome or an appraisal from the rest of a story, scored by agreement with people
-citation: Gandhi et al. (2024). Human-like Affective Cognition in Foundation Models. arXiv:2409.11733.
+citation: affective_cognition
 include: _benchmark.yaml
 corpus: affective_cognition
 samples: rows

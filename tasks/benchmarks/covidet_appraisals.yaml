@@ -1,6 +1,6 @@
 task: covidet_appraisals
 description: Rates 24 appraisals of real Reddit posts from 1 to 9; the temperature is our choice
-citation: "Zhan, Ong and Li (2023). Evaluating Subjective Cognitive Appraisals of Emotions from Large Language Models. Findings of EMNLP 2023."
+citation: covidet_appraisals
 note: covidet is the authors' score, which leaves out NA and unparsed answers. covidet_mae_all counts them as the farthest rating.
 include: _benchmark.yaml
 corpus: covidet_appraisals

@@ -1,6 +1,6 @@
 task: ecf
 description: Finds each emotional utterance of a conversation and the spans that caused it; the prompt is ours
-citation: "Wang et al. (2024). SemEval-2024 Task 3: Multimodal Emotion Cause Analysis in Conversations. SemEval-2024."
+citation: ecf
 note: The task has no official prompt, and its published systems were trained on it. The score is the weighted proportional F1.
 include: _benchmark.yaml
 corpus: ecf

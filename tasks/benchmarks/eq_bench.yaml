@@ -1,6 +1,6 @@
 task: eq_bench
 description: EQ-Bench v2; how strongly a character feels four emotions after a dialogue
-citation: "Paech (2023). EQ-Bench: An Emotional Intelligence Benchmark for Large Language Models. arXiv:2312.06281."
+citation: eq_bench
 note: eq_bench is the authors' score, which leaves out unparsed items and is void if over a sixth are. eq_bench_all counts them as the worst answer.
 include: _benchmark.yaml
 corpus: eq_bench

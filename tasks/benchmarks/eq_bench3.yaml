@@ -1,6 +1,6 @@
 task: eq_bench3
 description: EQ-Bench 3's role plays and analyses, graded by its rubric; needs a strong model as --judge
-citation: "Paech (2025). EQ-Bench 3. https://github.com/EQ-bench/eqbench3"
+citation: eq_bench3
 note: >-
   It needs a strong judge, such as the authors' Claude 3.7 Sonnet, and scores compare only under the same one.
   Their leaderboard ranks by pairwise Elo, not by this rubric.

@@ -1,6 +1,6 @@
 task: iemocap_erc
 description: Labels each utterance of IEMOCAP's session 5 with one of six emotions; the prompt is ours (needs the licensed corpus)
-citation: "Busso et al. (2008). IEMOCAP: Interactive Emotional Dyadic Motion Capture Database. Language Resources and Evaluation 42."
+citation: iemocap
 include: [iemocap.yaml, _erc.yaml]
 corpus_kwargs: {subset: all}
 samples_kwargs: {split: Session5}

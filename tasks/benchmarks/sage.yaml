@@ -1,6 +1,6 @@
 task: sage
 description: How a simulated user feels after a chat in Chinese; the prompts are ours; needs a strong model as --judge
-citation: "Zhang et al. (2025). Sentient Agent as a Judge: Evaluating Higher-Order Social Cognition in Large Language Models. arXiv:2505.02847."
+citation: sage
 note: >-
   It needs a strong judge to play the user, such as the authors' DeepSeek-V3, and scores compare only under the same
   one. The prompts are ours, so they do not compare with the authors' leaderboard.

@@ -1,6 +1,6 @@
 task: tombench_emotion
 description: ToMBench's theory of mind about emotion; the prompt's wording is ours
-citation: "Chen et al. (2024). ToMBench: Benchmarking Theory of Mind in Large Language Models. ACL 2024."
+citation: tombench
 note: The prompt's wording is ours. The published figures are probably the mean over the abilities, mean_slice_accuracy.
 include: _benchmark.yaml
 corpus: tombench

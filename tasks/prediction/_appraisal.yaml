@@ -1,14 +1,37 @@
 # Appraisal-informed emotion prediction (Wang et al. 2026). A task that includes this also gets its variants.
 include: _ratings.yaml
+citation: emotion_prediction
 samples: appraisal_driven
 generation_kwargs: {temperature: 0.7, max_gen_toks: 256}
 stages:
-  q1: {template: q1_expectation.j2, sees_target: true}
-  q2: {template: q2_baseline.j2}
-  q3: {template: q3_expectation.j2, needs: [q1]}
-  q4: {template: q4_violation.j2}
-  q5: {template: q5_combined.j2, needs: [q1]}
-  q6: {template: q6_judge.j2, judges: all}
+  q1:
+    title: Expectation
+    meaning: the model says what the speaker had expected, with the real next turn in view
+    template: q1_expectation.j2
+    sees_target: true
+  q2:
+    title: No cue
+    meaning: the model writes the speaker's next turn from the dialogue alone
+    template: q2_baseline.j2
+  q3:
+    title: Expectation cue
+    meaning: it writes that turn, given q1's statement of what the speaker had expected
+    template: q3_expectation.j2
+    needs: [q1]
+  q4:
+    title: Violation cue
+    meaning: it writes that turn, reminded that the reply may not have matched the speaker's hopes
+    template: q4_violation.j2
+  q5:
+    title: Both cues
+    meaning: it writes that turn, given both the expectation and the reminder
+    template: q5_combined.j2
+    needs: [q1]
+  q6:
+    title: Verdict
+    meaning: a judge names the emotion of each written turn, which should be that of the real one
+    template: q6_judge.j2
+    judges: all
 baselines: [majority, random, previous, mirror, transition_table]
 floor: random
 metric_list:
@@ -37,8 +60,16 @@ variants:
     description: Q1 does not see the target; adds a control that is given another dialogue's expectation
     tag: blind
     stages:
-      q1: {template: q1_blind.j2, sees_target: false}
-      q3_donor: {template: q3_expectation.j2, needs: [q1], donor: true}
+      q1:
+        meaning: the model says what the speaker had expected, from the dialogue alone
+        template: q1_blind.j2
+        sees_target: false
+      q3_donor:
+        title: Control
+        meaning: as q3, but with the expectation from another dialogue
+        template: q3_expectation.j2
+        needs: [q1]
+        donor: true
     hypotheses:
       H1 control: {claim: it must be this sample's own expectation, metric: accuracy, condition: q3, above: [q3_donor]}
   all_turns:
@@ -53,7 +84,11 @@ variants:
     tag: direct
     replace: [stages]
     stages:
-      direct: {template: direct.j2, output: label}
+      direct:
+        title: Direct question
+        meaning: the model names the emotion of the next turn, without seeing it
+        template: direct.j2
+        output: label
     hypotheses: null
     published: null
   recognition:
@@ -61,7 +96,12 @@ variants:
     tag: recognition
     replace: [stages]
     stages:
-      recognition: {template: q6_judge.j2, output: label, input: utterance}
+      recognition:
+        title: Recognition
+        meaning: the model names the emotion of the real turn
+        template: q6_judge.j2
+        output: label
+        input: utterance
     metric_list: [accuracy, macro_f1, weighted_f1, kappa, auc]
     hypotheses: null
     published: null

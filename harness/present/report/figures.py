@@ -1,20 +1,18 @@
 """The figures of one board."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from harness.present.drawing import COLOURS, Drawn, dots, legend_below, panels
+from harness.present.drawing import Drawn, dots, legend_below, panels
+from harness.present.report.labels import label_figures
 from harness.scoring.groups import Group, deciding, matched
 from harness.scoring.records import Records
 from harness.scoring.scorer import Scorer
 from harness.scoring.statistics import Estimate
-from harness.store.runs import TaskRun
 
-_MOST_BARS = 40
-_BASELINES = ("#1a202c", "#319795", "#a0aec0", "#d69e2e", "#e53e3e")
+_DASHES = (":", "--", "-.", (0, (1, 4)), (0, (6, 2, 1, 2, 1, 2)))
 
 
 def _short(name: str, among: Sequence[str]) -> str:
@@ -37,7 +35,7 @@ def figures(scorer: Scorer, group: Group) -> Iterator[Drawn]:
     models = short_names(group.models)
     judges = short_names(group.judges)
     by_model = _by(scorer, group, series, metric, lambda each: models[each.series.model])
-    yield Drawn("by-model", f"{metric} by model, with 95% intervals. Dotted lines are the baselines.", by_model)
+    yield Drawn("by-model", f"{metric} by model, with 95% intervals. Broken lines are the baselines.", by_model)
     if len(judges) > 1:
         by_judge = _by(scorer, group, series, metric, lambda each: judges[each.series.judge])
         yield Drawn("by-judge", f"{metric} by judge, averaged over the models.", by_judge)
@@ -45,8 +43,13 @@ def figures(scorer: Scorer, group: Group) -> Iterator[Drawn]:
     if others and all(task.conditions == group.tasks[0].conditions for task in group.tasks):
         caption = f"Change in {metric} against {first}, paired on the same samples, with uncorrected 95% intervals."
         yield Drawn("change", caption, _change(scorer, group, metric, models))
-    if all(task.labels and isinstance(task.samples[task.scored[0]].gold, str) for task in group.tasks):
-        yield Drawn("samples", "The samples, by gold label.", _distribution(group.tasks))
+    for task in group.tasks:
+        used = {name: [each for each in _ranked(group, model) if each.task is task] for model, name in models.items()}
+        yield from label_figures(task, used, folded=task is not group.tasks[0])
+
+
+def _ranked(group: Group, model: str) -> list[Records]:
+    return group.deciding(model) or group.entrants[model]
 
 
 def _by(scorer: Scorer, group: Group, series: Sequence[Records], metric: str, name: Callable[[Records], str]) -> Figure:
@@ -65,7 +68,7 @@ def _by(scorer: Scorer, group: Group, series: Sequence[Records], metric: str, na
         for index, found in enumerate(baselines):
             if (value := scorer.average([each for each in found if each.task is task], metric).value) is not None:
                 label = found[0].series.model.partition(":")[2] + "‡" * found[0].series.gold_history
-                panel.axvline(value, color=_BASELINES[index % len(_BASELINES)], linestyle=":", label=label)
+                panel.axvline(value, color="#4a5568", linewidth=1, linestyle=_DASHES[index % len(_DASHES)], label=label)
         panel.set_xlabel(metric)
     legend_below(figure)
     return figure
@@ -73,7 +76,14 @@ def _by(scorer: Scorer, group: Group, series: Sequence[Records], metric: str, na
 
 def _per_task(group: Group, rows: int) -> tuple[Figure, list[Any]]:
     across = 2 if len(group.tasks) == 4 else 3
-    return panels(len(group.tasks), 10 / min(len(group.tasks), across), 1.5 + 0.62 * rows, across, sharey=True)
+    return panels(
+        len(group.tasks),
+        min(7, 10 / min(len(group.tasks), across)),
+        1.3 + 0.55 * rows,
+        across,
+        sharey=True,
+        sharex=True,
+    )
 
 
 def _change(scorer: Scorer, group: Group, metric: str, models: dict[str, str]) -> Figure:
@@ -92,15 +102,4 @@ def _change(scorer: Scorer, group: Group, metric: str, models: dict[str, str]) -
         dots(panel, cells, task.title, first_colour=1)
         panel.axvline(0, color="#1a202c", linewidth=0.8)
     legend_below(figure)
-    return figure
-
-
-def _distribution(tasks: Sequence[TaskRun]) -> Figure:
-    height = 0.8 + 0.2 * max(min(len(task.labels), _MOST_BARS) for task in tasks)
-    figure, axes = panels(len(tasks), 10 / min(len(tasks), 4), height, 4)
-    for panel, task in zip(axes, tasks, strict=True):
-        counts = Counter(str(task.samples[name].gold) for name in task.scored).most_common(_MOST_BARS)[::-1]
-        panel.bar_label(panel.barh(*zip(*counts, strict=True), color=COLOURS[0]), padding=2, fontsize=8)
-        panel.set(title=f"{task.title}: {len(task.scored):,}", xticks=[])
-        panel.spines["bottom"].set_visible(False)
     return figure

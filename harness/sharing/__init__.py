@@ -1,0 +1,1 @@
+"""Files that hold a run's answers and provenance, and neither text nor gold."""
