@@ -1,5 +1,8 @@
 """Chooses the device and number type, and minds its memory. Torch is imported only when it is needed."""
 
+import ctypes
+import os
+import platform
 import re
 from typing import TYPE_CHECKING, Literal
 
@@ -9,6 +12,7 @@ if TYPE_CHECKING:
     import torch
 
 Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 _NO_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memory|invalid buffer size", re.IGNORECASE)
 
 
@@ -41,6 +45,18 @@ def pick_dtype(name: Dtype, device_name: str | None) -> str:
     else:
         native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return "bfloat16" if native else "float32"
+
+
+def tune_memory() -> None:
+    """oneDNN keeps kernels for a thousand shapes, a gigabyte in all, though a pass reuses only its own.
+
+    And glibc returns each large tensor to the system, so that the next layer pays to have it mapped again.
+    """
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "128")
+    if platform.libc_ver()[0] == "glibc":
+        for setting, size in ((_MMAP_THRESHOLD, 32 * 2**20), (_TRIM_THRESHOLD, 256 * 2**20)):
+            ctypes.CDLL(None).mallopt(setting, size)
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -9,7 +9,7 @@ from harness import LocalModel, Reply, Request, say
 from harness.model import LocalOptions, TooLong
 from harness_hf.checkpoint import Checkpoint, CheckpointOptions, quiet_transformers
 from harness_hf.habits import is_ordinary
-from harness_hf.hardware import free_memory, pick_device
+from harness_hf.hardware import free_memory, pick_device, tune_memory
 
 if TYPE_CHECKING:
     from harness_hf.plain import PlainEngine
@@ -56,6 +56,7 @@ class HFModel(Checkpoint, LocalModel):
         from harness_hf.turn import Turns
 
         quiet_transformers()
+        tune_memory()
         options, device = self.options, pick_device(self.options.device)
         source = {**self.source, "trust_remote_code": options.trust_remote_code}
         model, tokenizer = load_model(source, self.dtype, options.device_map), load_tokenizer(source)

@@ -6,11 +6,13 @@ import torch
 from torch import Tensor
 
 from harness import Request
-from harness_hf.attention import NAME, Pool, Span, packed_forward, tree_attention
+from harness_hf.attention import NAME, Pool, packed_forward, tree_attention
 from harness_hf.cached import CachedEngine
+from harness_hf.linear import pack_weights
 from harness_hf.plain import PlainEngine, forget_sampling, padded
 from harness_hf.rows import Row
 from harness_hf.seq2seq import Seq2SeqEngine
+from harness_hf.tiling import Span
 from harness_hf.tree import TreeEngine
 
 _UNEVEN = ([5, 6], list(range(5, 17)))
@@ -83,11 +85,18 @@ def _tree_engine(model: Any, batch_size: int | None, cache_tokens: int | None) -
     original, pool = config._attn_implementation, Pool(16)
     try:
         model.set_attn_implementation(NAME)
+        packed_forward(model, [Span(range(1, 65), range(5, 69))], Pool(65), [0], 64, measuring=True)
         packed_forward(model, [Span([1, 2], [5, 6])], pool, [0], 64)
         found = packed_forward(
             model, [Span([1, 2, 3, 4, 5], [7, 8, 9]), Span([1, 2, 6, 7], [10, 11])], pool, [2, 4], 64
         )
         if pool.bytes_per_token and _agree(model, found, expected):
+            pack_weights(
+                model,
+                lambda: _agree(
+                    model, packed_forward(model, [Span([1, 2, 6, 7], [10, 11])], pool, [1], 64), expected[1:]
+                ),
+            )
             return TreeEngine(model, batch_size, cache_tokens, pool.bytes_per_token)
     except Exception:  # whatever the architecture trips over, the library's own path still serves it
         pass

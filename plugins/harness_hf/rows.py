@@ -15,7 +15,8 @@ Stems = Mapping[Tokens, Sequence[int]]
 """Continuations of a row, each with the tokens to score after it."""
 
 NO_MEMORY = "memory ran out on this request alone; lower max_length, or use a smaller dtype"
-LOGIT_BLOCK = 128  # logits are widened to float32 in blocks of this many rows
+_STRETCH = 128
+LOGIT_BLOCK = 32  # logits are widened to float32 in blocks of this many rows
 
 
 class Unanswerable(Exception):
@@ -97,12 +98,12 @@ def choose_tokens(logits: Tensor, rows: list[Row]) -> list[int]:
     for index, row in enumerate(rows):
         by_settings.setdefault((row.request.settings.temperature, row.request.settings.top_p), []).append(index)
     for (temperature, top_p), indices in by_settings.items():
-        scores = (logits if len(indices) == len(rows) else logits[indices]).float()
+        own = logits if len(indices) == len(rows) else logits[indices]
         if temperature == 0:
-            tokens = scores.max(-1).indices
+            tokens = own.float().max(-1).indices
         else:
-            draws = torch.tensor([[rows[index].draw()] for index in indices], device=scores.device)
-            tokens = _sample((scores / temperature).softmax(-1), top_p, draws)
+            draws = torch.tensor([[rows[index].draw()] for index in indices], device=own.device)
+            tokens = _sample(own.to(torch.float32, copy=True).div_(temperature).softmax(-1), top_p, draws)
         for index, token in zip(indices, tokens.tolist(), strict=True):
             chosen[index] = token
     return chosen
@@ -112,5 +113,19 @@ def _sample(probabilities: Tensor, top_p: float, draws: Tensor) -> Tensor:
     if top_p < 1:
         ordered, order = probabilities.sort(-1, descending=True)
         probabilities = probabilities.scatter(-1, order, ordered * (ordered.cumsum(-1) - ordered < top_p))
-    totals = probabilities.cumsum(-1)
-    return torch.searchsorted(totals, draws * totals[:, -1:], right=True).clamp(max=totals.shape[-1] - 1)[:, 0]
+    # A running sum over the whole vocabulary is slow, so the draw finds its stretch first and then its token there.
+    size = probabilities.shape[-1]
+    padded = torch.nn.functional.pad(probabilities, (0, -size % _STRETCH)) if size % _STRETCH else probabilities
+    stretches = padded.unflatten(-1, (-1, _STRETCH))
+    stretch, rest = _inverted(stretches.sum(-1), draws)
+    token, _ = _inverted(stretches[torch.arange(len(stretch)), stretch], rest)
+    return stretch * _STRETCH + token
+
+
+def _inverted(weights: Tensor, draws: Tensor) -> tuple[Tensor, Tensor]:
+    """Which of each row's weights its draw falls in, and how far into it."""
+    totals = weights.cumsum(-1)
+    place = draws.clamp(0, 1 - 1e-7) * totals[:, -1:]
+    index = torch.searchsorted(totals, place, right=True).clamp(max=totals.shape[-1] - 1)
+    weight = weights.gather(1, index)
+    return index[:, 0], (place - totals.gather(1, index) + weight) / weight

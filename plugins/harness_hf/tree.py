@@ -6,10 +6,11 @@ from typing import Any
 
 import torch
 
-from harness_hf.attention import Pool, Span, packed_forward
+from harness_hf.attention import Pool, packed_forward
 from harness_hf.hardware import free_memory, is_out_of_memory
 from harness_hf.prefixes import PrefixTree
 from harness_hf.rows import LOGIT_BLOCK, NO_MEMORY, Row, Tokens, branches, choose_tokens, record_scores
+from harness_hf.tiling import Span
 
 _CPU_POOL_BYTES = 4 * 2**30
 _LEAST_SLOTS = 2048
