@@ -11,7 +11,7 @@ subsets:
   crowd_envent: 16
   affective_cognition: 96
   emobench_understanding: 40
-  emobench_understanding_zh: 12
+  emobench_understanding_zh: 20
   tombench_emotion: 42
   ecf: 12
   eq_bench: 24

@@ -92,11 +92,16 @@ def _cues(scorer: Scorer, board: Board) -> Iterator[str]:
     outcomes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for each in verdicts(scorer, [group]) if not group.profile else ():
         outcomes[each.hypothesis, each.claim][each.headline] += 1
+    alike: dict[str, list[str]] = defaultdict(list)
     for (name, claim), counts in outcomes.items():
-        (first, most), *_ = counts.most_common()
-        mixed = "; ".join(f"{outcome} in {count}" for outcome, count in counts.most_common())
-        alike = first + f", alike in all {most} runs" * (most > 1)
-        yield f"{name}, that {claim}, is {alike if len(counts) == 1 else f'{mixed} of {counts.total()} runs'}."
+        found = ", ".join(f"{outcome} in {count}" for outcome, count in counts.most_common())
+        if len(counts) == 1:
+            found = next(iter(counts)) + " for every model and task" * (counts.total() > 1)
+        else:
+            found += f" of {counts.total()} runs"
+        alike[found].append(f"{name}, that {claim}")
+    for found, claims in alike.items():
+        yield f"{claims[0]}, is {found}." if len(claims) == 1 else f"These are {found}: {'; '.join(claims)}."
     base, *others = group.conditions
     if others and not any(task.hypotheses or list(task.conditions) != group.conditions for task in group.tasks):
         model = board.standings[0].model if board.standings[0].is_model else group.models[0]

@@ -2,6 +2,7 @@ import math
 import random
 import shutil
 import tempfile
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from harness.testing import check_model
 from harness_hf import tree
 from harness_hf.model import HFModel, HFOptions
 from harness_hf.plain import PlainEngine
+from harness_hf.rows import Row, choose_tokens
 from helpers import one
 
 CHOICES = ("joy", "anger", "and", "s")
@@ -33,7 +35,7 @@ def requests(temperature=0.0, choices=()):
 
 
 def loaded(folder, **options):
-    model = HFModel(str(folder), HFOptions(dtype="float32", device="cpu", **options))
+    model = HFModel(str(folder), HFOptions(**{"dtype": "float32", "device": "cpu", **options}))
     model.load()
     return model
 
@@ -118,6 +120,30 @@ def test_label_scores_equal_a_plain_forward_pass_over_both_spellings(tiny, name)
             begun, *labels = tokenizer([cue, *forms], add_special_tokens=False).input_ids
             expected = sum(probability(reference, prompt, begun, label) for label in labels)
             assert score == pytest.approx(math.log(expected), abs=2e-4)
+
+
+@pytest.mark.parametrize("name", ["llama", "qwen2", "gpt2", "deepseek"])
+def test_in_bfloat16_the_fast_engine_rounds_about_as_little_as_the_plain_one(tiny, name):
+    asked = requests(choices=CHOICES)
+
+    def scores(engine, **options):
+        model = loaded(tiny(name), **options)
+        assert isinstance(model.engine, engine)
+        found = answers(model, asked)
+        return torch.tensor([found[each.key].scores for each in asked])
+
+    exact = scores(tree.TreeEngine)
+    fast, plain = scores(tree.TreeEngine, dtype="bfloat16"), scores(PlainEngine, dtype="bfloat16", share_prefixes=False)
+    assert 0 < (fast - exact).abs().mean() < 2 * (plain - exact).abs().mean()
+
+
+def test_tokens_are_drawn_at_their_probabilities_all_over_a_large_vocabulary():
+    shares = {0: 0.1, 127: 0.2, 128: 0.3, 700: 0.15, 1000: 0.25}
+    logits = torch.full((2000, 1001), -math.inf)
+    logits[:, list(shares)] = torch.tensor(list(shares.values())).log()
+    drawn = [Row(Request([], Settings(1.0, 1), seed, key="k"), [5], []) for seed in range(len(logits))]
+    counts = Counter(choose_tokens(logits, drawn))
+    assert {token: count / len(drawn) for token, count in counts.items()} == pytest.approx(shares, abs=0.03)
 
 
 @pytest.mark.parametrize("temperature", [0.0, 0.7])

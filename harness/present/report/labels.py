@@ -27,8 +27,8 @@ def label_figures(task: TaskRun, used: Mapping[str, Sequence[Records]], folded: 
     }
     width = len(labels) + any(np.any(each[:, -1]) for each in counts.values())
     tables, columns = {name: each[:, :width] for name, each in counts.items()}, [*labels, _OTHER][:width]
-    over = " and ".join(dict.fromkeys(each.shown_as for records in used.values() for each in records))
-    pooled = f" It pools {over}." * (" " in over)
+    over = dict.fromkeys(each.shown_as for records in used.values() for each in records)
+    pooled = f" Pooled over {', '.join(over)}." * (len(over) > 1)
     caption = f"{task.title}: each model's share of answers per label, beside gold's.{pooled}"
     yield Drawn(f"shares-{task.name}", caption, _shares(tables, columns), folded)
     caption = f"{task.title}: of the samples with each gold label (rows), the percentage given each answer.{pooled}"
@@ -60,7 +60,7 @@ def _shares(tables: Mapping[str, Array], columns: Sequence[str]) -> Figure:
 
 
 def _matrices(tables: Mapping[str, Array], labels: Sequence[str], columns: Sequence[str]) -> Figure:
-    side = max(2.6, 1.3 + 0.3 * len(columns))
+    side = max(2.6, 1.1 + 0.3 * len(columns))
     figure, axes = panels(len(tables), side, side, max(1, int(10.5 // side)))
     for panel, (name, counts) in zip(axes, tables.items(), strict=True):
         shares = 100 * counts / np.maximum(counts.sum(1, keepdims=True), 1)
