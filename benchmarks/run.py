@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from commands import commands
@@ -154,8 +155,9 @@ def main() -> None:
     given = parser.parse_args()
     for name in given.names or [name for name in benchmarks if name != "annotate" or given.appraiser]:
         print(f"== {name}: {benchmarks[name].__doc__}", flush=True)
-        with tempfile.TemporaryDirectory() as folder:
-            benchmarks[name](Path(folder), given)
+        # A child's peak memory starts at its parent's, so no benchmark may grow the process that the next one uses.
+        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as apart:
+            apart.submit(benchmarks[name], Path(folder), given).result()
 
 
 if __name__ == "__main__":

@@ -43,6 +43,7 @@ class Progress:
         else:
             say(line)
 
-    def close(self) -> None:
-        if self._done:
-            say(f"{self._title}: {self._done:,} {self._unit} in {time.monotonic() - self._started:.1f} s")
+    def close(self, done: int | None = None) -> None:
+        """`done` is for work of which a part turned out to be needless."""
+        if done := self._done if done is None else done:
+            say(f"{self._title}: {done:,} {self._unit} in {time.monotonic() - self._started:.1f} s")

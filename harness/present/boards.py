@@ -81,7 +81,7 @@ def _ranking(scores: Scores, board: Board, name: Callable[[str], str]) -> Table:
         f"{board.metric} is the mean over {', '.join(board.conditions) or 'no condition'}, then judges, then tasks."
     )
     if group.profile:
-        method = "A profile is the mean of the abilities below."
+        method = "A profile is the mean of its abilities."
     if any(each.missing for each in records):
         method += " A sample that is missing for one ranked model is left out for all."
     if any(each.tied_with for each in standings):

@@ -95,13 +95,11 @@ def _cues(scorer: Scorer, board: Board) -> Iterator[str]:
     alike: dict[str, list[str]] = defaultdict(list)
     for (name, claim), counts in outcomes.items():
         found = ", ".join(f"{outcome} in {count}" for outcome, count in counts.most_common())
-        if len(counts) == 1:
-            found = next(iter(counts)) + " for every model and task" * (counts.total() > 1)
-        else:
-            found += f" of {counts.total()} runs"
-        alike[found].append(f"{name}, that {claim}")
+        alike[f"{found} of {counts.total()} runs" if counts.total() > 1 else next(iter(counts))].append(
+            f"{name}, that {claim}"
+        )
     for found, claims in alike.items():
-        yield f"{claims[0]}, is {found}." if len(claims) == 1 else f"These are {found}: {'; '.join(claims)}."
+        yield f"{found.capitalize()}: {'; '.join(claims)}."
     base, *others = group.conditions
     if others and not any(task.hypotheses or list(task.conditions) != group.conditions for task in group.tasks):
         model = board.standings[0].model if board.standings[0].is_model else group.models[0]

@@ -40,6 +40,7 @@ class Work:
         """Those that another run is asking."""
         self.recalled: Counter[Backend] = Counter()
         self._shown: tuple[Progress, Sequence[Backend], int] | None = None
+        self._made = 0
         self._flying: dict[str, Call] = {}
         self._rendered: dict[Query, Request] = {}
         self._room, self._opening = _KEPT_CHARS, True
@@ -129,6 +130,7 @@ class Work:
             finally:
                 self.save_links()
             self.store.mark_as_errors(watch(backend, key, reply))
+        self._made += 1
         self.show_progress()
 
     def save_links(self) -> None:
@@ -141,10 +143,9 @@ class Work:
         """Show the progress of these backends alone: their pace says nothing of how long the others will take."""
         total = sum(self.left[each] for each in backends)
         progress = Progress(listed((each.label for each in backends if self.left[each]), 2), total, "calls")
-        self._shown = progress, backends, total
+        self._shown, self._made = (progress, backends, total), 0
         yield
-        self.show_progress()
-        progress.close()
+        progress.close(self._made)
 
     def show_progress(self) -> None:
         if self._shown:

@@ -124,13 +124,14 @@ def test_a_vote_is_refused_where_the_prompt_ignores_the_order(run):
 
 
 @pytest.mark.parametrize("base", [None, 0.25])
-def test_an_unreadable_reply_is_asked_for_again_a_little_warmer(run, server, base):
+def test_an_unreadable_reply_is_asked_for_again_a_little_warmer(run, server, base, capsys):
     write_task(**QUIZ, stages={"answer": {"procedure": "until_parsed", "procedure_kwargs": {"warming": 0.25}}})
     server.respond = lambda asked: (
         row_of(asked)["feeling"] if asked.body["temperature"] - (base or 0) >= row_of(asked)["level"] / 4 else "Hm."
     )
     assert score(run(tasks="own", gen_kwargs=base and {"temperature": base})) == (0.5, 6)
     assert len(server.asked) == 1 + 2 + 3 * 4
+    assert ": 15 calls in" in capsys.readouterr().err
 
 
 def test_a_judge_may_vote(run, server, write):

@@ -70,7 +70,8 @@ def test_a_profile_is_printed_ranked_compared_and_reported(suite, cli):
     assert found == {"profile": (50, True), "profile/know": (0, False), "profile/gauge": (100, True)}
     assert {row["metric"] for row in load().leaderboard(tasks="rate")} == {"mae"}
     assert load().leaderboard(metric="profile/know")[1]["rank"] == 1
-    cli("report", "out", "--include_path", ".")
+    cli("report", "out", "--include_path", ".", "--figures", "svg")
+    assert Path("out/report-figures/1-profile.svg").exists()
     assert all(title in Path("out/report.html").read_text() for title in ("Profile on suite", "Results on rate"))
 
 

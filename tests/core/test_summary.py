@@ -45,7 +45,7 @@ def test_where_lower_is_better_the_words_follow():
 def test_the_cues_the_judge_and_the_conditions_are_explained(server):
     text = repr(harness.evaluate(server.spec(), "demo", judge=server.spec("judge"), resamples=200))
     assert "q4, Violation cue: it writes" in text and "macro_f1: Mean F1" in text
-    assert "These are not shown: H1, that an expectation helps; H3, that" in " ".join(text.split())
+    assert "Not shown: H1, that an expectation helps; H3, that" in " ".join(text.split())
     assert "has no clear agreement with gold" in text
 
 

@@ -1,6 +1,6 @@
 """The figures of one board."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from harness.present.drawing import Drawn, dots, legend_below, panels
 from harness.present.report.labels import label_figures
 from harness.scoring.groups import Group, deciding, matched
+from harness.scoring.ranking import Board
 from harness.scoring.records import Records
 from harness.scoring.scorer import Scorer
 from harness.scoring.statistics import Estimate
@@ -46,6 +47,19 @@ def figures(scorer: Scorer, group: Group) -> Iterator[Drawn]:
     for task in group.tasks:
         used = {name: [each for each in _ranked(group, model) if each.task is task] for model, name in models.items()}
         yield from label_figures(task, used, folded=task is not group.tasks[0])
+
+
+def profile_figures(board: Board, names: Mapping[str, str]) -> Iterator[Drawn]:
+    rows: dict[str, dict[str, Estimate]] = {}
+    for each in board.standings:
+        for ability, score in (each.by_ability | {"overall": each.score}).items():
+            rows.setdefault(ability, {})[names[each.model]] = score
+    figure, (panel,) = panels(1, 7, 1.2 + len(rows) * (0.2 + 0.1 * len(names)))
+    dots(panel, rows, "")
+    panel.axvline(0, color="#1a202c", linewidth=0.8)
+    panel.set_xlabel("0 is chance or the best constant answer; 100 is perfect")
+    legend_below(figure)
+    yield Drawn("profile", "Each model's abilities, with 95% intervals.", figure)
 
 
 def _ranked(group: Group, model: str) -> list[Records]:

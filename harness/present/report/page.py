@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -19,7 +19,7 @@ from harness.present.failures import failure_table
 from harness.present.paper import bibliography, methods, paper_table
 from harness.present.published import published_tables
 from harness.present.report.browser import blocks
-from harness.present.report.figures import figures, short_names
+from harness.present.report.figures import figures, profile_figures, short_names
 from harness.present.sections import Picture, Section
 from harness.present.spending import usage_table
 from harness.present.summary import conclusions
@@ -103,19 +103,25 @@ def _board_section(scores: Scores, board: Board, short: Mapping[str, str], expor
         *ranking.notes,
     ]
     details.append(failure_table(scores.table, board, names.__getitem__))
+    parts: Iterable[Table | drawing.Drawn]
     if group.profile:
-        return Section(f"Profile on {group.name}", group.title, [details[0], ranking], details=details[1:])
-    section = Section(f"Results on {', '.join(task.title for task in group.tasks)}", group.title, [ranking])
-    found = [
-        [names[each.model], each.task, f"{each.hypothesis}: {each.claim}", each.headline, each.evidence]
-        for each in verdicts(scorer, [group])
-    ]
-    details.append(Table("Hypotheses", ["model", "task", "hypothesis", "verdict", "evidence"], found, text_columns=5))
-    with drawing.style():
+        section = Section(f"Profile on {group.name}", group.title, [details.pop(0), ranking])
+        parts = profile_figures(board, names)
+    else:
+        section = Section(f"Results on {', '.join(task.title for task in group.tasks)}", group.title, [ranking])
+        found = [
+            [names[each.model], each.task, f"{each.hypothesis}: {each.claim}", each.headline, each.evidence]
+            for each in verdicts(scorer, [group])
+        ]
+        details.append(
+            Table("Hypotheses", ["model", "task", "hypothesis", "verdict", "evidence"], found, text_columns=5)
+        )
         added = (
             each for name in registry.entries("section") for each in registry.get("section", name)(scorer, group, names)
         )
-        for part in chain(figures(scorer, group), added):
+        parts = chain(figures(scorer, group), added, published_tables(group.tasks))
+    with drawing.style():
+        for part in parts:
             if isinstance(part, Table):
                 details.append(part)
                 continue
@@ -123,7 +129,7 @@ def _board_section(scores: Scores, board: Board, short: Mapping[str, str], expor
             if export:
                 with replacing(export.with_name(export.name.format(re.sub(r"[^\w-]", "_", part.name)))) as draft:
                     draft.write_bytes(drawing.encoded(part.figure, export.suffix[1:]))
-    section.details = [each for each in (*details, *published_tables(group.tasks)) if each.rows]
+    section.details = [each for each in details if each.rows]
     return section
 
 
