@@ -12,7 +12,7 @@ import transformers
 
 from harness import Request, Settings
 from harness.testing import check_model
-from harness_hf import tree
+from harness_hf import attention, tree
 from harness_hf.model import HFModel, HFOptions
 from harness_hf.plain import PlainEngine
 from harness_hf.rows import Row, choose_tokens
@@ -122,8 +122,10 @@ def test_label_scores_equal_a_plain_forward_pass_over_both_spellings(tiny, name)
             assert score == pytest.approx(math.log(expected), abs=2e-4)
 
 
+@pytest.mark.parametrize("fused", [False, True])
 @pytest.mark.parametrize("name", ["llama", "qwen2", "gpt2", "deepseek"])
-def test_in_bfloat16_the_fast_engine_rounds_about_as_little_as_the_plain_one(tiny, name):
+def test_in_bfloat16_the_fast_engine_rounds_about_as_little_as_the_plain_one(tiny, name, fused, monkeypatch):
+    monkeypatch.setattr(attention, "_LARGEST_ROUNDED_SCORE", 0 if fused else math.inf)  # a GPU's is always fused
     asked = requests(choices=CHOICES)
 
     def scores(engine, **options):
