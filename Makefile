@@ -7,7 +7,7 @@ demo: $(VENV)/.installed
 	$(BIN)/affect-eval run
 
 test: $(VENV)/.developing
-	$(BIN)/pytest -q -m "not slow"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m "not slow" -n 2 --dist worksteal
 
 test-slow: $(VENV)/.developing
 	$(BIN)/pytest -q -m slow

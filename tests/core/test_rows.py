@@ -67,7 +67,6 @@ def test_the_quiz_needs_only_a_model_a_reader_an_output_and_a_metric(monkeypatch
         ({"options": lambda _: "glad| sad|calm"}, {"doc_to_choice": "{{ options.split('|') }}"}),
         ({"options": lambda _: dict(zip("ABC", FEELINGS, strict=True))}, {}),
     ],
-    ids=str,
 )
 def test_options_and_gold_may_be_given_in_many_ways(columns, keys):
     write_task(rows(6, **columns), **keys)
