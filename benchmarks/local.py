@@ -10,7 +10,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -134,9 +133,10 @@ def greedy(folder: Path, given: argparse.Namespace) -> None:
     generated = [call for call in calls if "judge" not in call]
     # Where two conditions gave the same reply, we judge it once, and so does the peer.
     judged = {json.dumps(call["messages"]): call for call in calls if "judge" in call}
+    labels = _labels(folder)
     job = {
         "generate": [call["messages"] for call in generated],
-        "score": [[each["messages"], _labels(folder)] for each in judged.values()],
+        "score": [[each["messages"], labels] for each in judged.values()],
     }
     texts = _lm_eval(folder, given, run, 5, settings=settings, **job)
     same = sum(text.strip().startswith(call["raw_text"].strip()) for call, text in zip(generated, texts, strict=True))
@@ -153,7 +153,6 @@ def choices(folder: Path, given: argparse.Namespace) -> None:
     _lm_eval(folder, given, run, 4, generate=[], score=[[call["messages"], labels] for call in _generated(folder)])
 
 
-@cache
 def _labels(folder: Path) -> list[str]:
     from harness import load
 

@@ -47,8 +47,9 @@ def load_tasks(config: RunConfig, registry: Registry, catalog: Catalog) -> list[
     if missing := [name for name in config.stage_from if name not in places]:
         raise HarnessError(f"--stage_from: {unknown('unscored stage or role', missing[0], places)}")
     models = [Spec.parse(text, config.model_args) for text in config.model]
+    backends = _backends(config, registry)
     for spec in (*models, *map(Spec.parse, config.judge)):
-        _backends(config, registry).construct(spec)
+        backends.construct(spec)
     corpora: dict[str, tuple[Corpus, Files]] = {}
     entries: list[Entry] = []
     for task in tasks:
@@ -136,7 +137,7 @@ def _check_floor(task: Task, catalog: Catalog, named: Sequence[str]) -> None:
     """Or the calls would be paid for, and give no profile."""
     config = task.config
     for name, group in catalog.groups.holding(task.name).items():
-        if name in named and group["profile"] and (config.floor or [*config.baselines, ""][0]) not in config.baselines:
+        if name in named and group["profile"] and config.floor_or_first not in config.baselines:
             problem = f"the profile {name} needs a baseline to call 0. List one, such as chance, under `baselines`"
             raise task.document.error(("floor" if config.floor else "baselines",), problem)
 

@@ -72,7 +72,7 @@ def describe_task(
         checked=[sample.id for sample in dataset.check_samples],
         check_metrics=[config.judge_check.metric] if config.judge_check else [],
         slices=config.slice_by,
-        floor=config.floor or next(iter(config.baselines), ""),
+        floor=config.floor_or_first,
         breakdown=config.breakdown,
         digits=config.digits,
         judge_metrics=config.judge_metrics,

@@ -134,6 +134,10 @@ class TaskConfig(Options):
     variants: dict[str, dict[str, Any] | None] = Field({}, description="Each makes a task TASK_NAME with these keys.")
     metadata: Metadata = Metadata()
 
+    @property
+    def floor_or_first(self) -> str:
+        return self.floor or next(iter(self.baselines), "")
+
     @field_validator("scale")
     @classmethod
     def _two_ends_are_a_range(cls, scale: list[int]) -> list[int]:
