@@ -22,7 +22,7 @@ from harness_appraise.network import Network
 from harness_appraise.recipe import CONFIG_FILE, FORMAT, Recipe, SavedConfig
 from harness_corpora import crowd_envent
 from harness_hf.checkpoint import find_revision
-from harness_hf.hardware import pick_dtype
+from harness_hf.hardware import pick_dtype, tune_memory
 
 _SORTED_BATCHES = 20  # texts are sorted by length within this many batches: little padding, yet a fresh mix each epoch
 
@@ -38,6 +38,7 @@ class _Example:
 def train(recipe: Recipe, folder: Path, files: Files, device: str | None = None) -> list[dict[str, Any]]:
     """Keep the best epoch in `folder`, and return each epoch's scores. An interrupted training resumes."""
     history = _history_so_far(recipe, folder)
+    tune_memory()
     masked, visible = crowd_envent.load(files), crowd_envent.load(files, masked=False)
     revision = find_revision(recipe.encoder, None)
     precision = recipe.mixed_precision
