@@ -20,6 +20,8 @@ class Recipe(Options):
     attention_layers: int = Field(2, ge=0)
     attention_heads: int = Field(8, gt=0)
     dropout: float = Field(0.1, ge=0, lt=1)
+    encoder_dropout: bool = True
+    """Whether the encoder keeps the dropout that it was pretrained with."""
     max_tokens: int = Field(128, gt=2)
     trained_layers: int | None = Field(10, ge=0)
     """How many of the encoder's top layers learn. Null trains the whole encoder."""
@@ -28,6 +30,8 @@ class Recipe(Options):
     batch_size: int = Field(16, gt=0)
     learning_rate: float = Field(6e-5, gt=0)
     head_learning_rate: float = Field(1e-3, gt=0)
+    averaging: float = Field(0, ge=0, le=1)
+    """Keep a moving average of the weights, which looks back over about this share of the steps."""
     weight_decay: float = Field(0.01, ge=0)
     warmup: float = Field(0.06, ge=0, lt=1)
     clip: float = Field(1.0, gt=0)

@@ -18,6 +18,7 @@ from transformers import get_linear_schedule_with_warmup
 
 from harness import Corpus, Files, HarnessError, Progress, say
 from harness_appraise import storage
+from harness_appraise.averaging import MovingAverage
 from harness_appraise.network import Network
 from harness_appraise.recipe import CONFIG_FILE, FORMAT, Recipe, SavedConfig
 from harness_corpora import crowd_envent
@@ -57,14 +58,15 @@ def train(recipe: Recipe, folder: Path, files: Files, device: str | None = None)
     while len(history) < recipe.epochs and len(history) - _best_epoch(history) < recipe.patience:
         started, epoch = time.monotonic(), len(history) + 1
         loss = trainer.run_epoch(epoch)
-        scores = _validate(network, validation)
-        history.append({"epoch": epoch, "loss": loss, **scores, "seconds": round(time.monotonic() - started)})
         accelerator.save_state(str(folder / "checkpoint" / str(epoch)))
-        if accelerator.is_main_process:
-            say(", ".join(f"{name} {value:g}" for name, value in history[-1].items()))
-            if _best_epoch(history) == epoch:
+        with trainer.average.in_place():
+            scores = _validate(network, validation)
+            history.append({"epoch": epoch, "loss": loss, **scores, "seconds": round(time.monotonic() - started)})
+            if accelerator.is_main_process and _best_epoch(history) == epoch:
                 facts = {"encoder_revision": revision, "data": files.hashes, "epochs": history}
                 storage.save(network, config.model_copy(update={"training": facts}), folder)
+        if accelerator.is_main_process:
+            say(", ".join(f"{name} {value:g}" for name, value in history[-1].items()))
             state = {"recipe": recipe.model_dump(), "history": history}
             (folder / "checkpoint" / "progress.txt").write_text(json.dumps(state))
             shutil.rmtree(folder / "checkpoint" / str(epoch - 1), ignore_errors=True)
@@ -115,7 +117,8 @@ class _Trainer:
     def __init__(self, network: Network, examples: list[_Example], accelerator: Accelerator) -> None:
         self._recipe = recipe = network.config.recipe
         self._examples, self._accelerator = examples, accelerator
-        self._frozen = _freeze(network.encoder, recipe.trained_layers)
+        frozen = _freeze(network.encoder, recipe.trained_layers)
+        self._without_dropout = frozen if recipe.encoder_dropout else [network.encoder]
         slow: list[nn.Parameter] = []
         fast: list[nn.Parameter] = []
         for name, parameter in network.named_parameters():
@@ -127,7 +130,8 @@ class _Trainer:
         steps = recipe.epochs * len(self._batches(0))
         self._schedule = get_linear_schedule_with_warmup(optimizer, round(recipe.warmup * steps), steps)
         self._model, self._optimizer = accelerator.prepare(network, optimizer)
-        accelerator.register_for_checkpointing(self._schedule)
+        self.average = MovingAverage(slow + fast, recipe.averaging * steps)
+        accelerator.register_for_checkpointing(self._schedule, self.average)
         counts = Counter(each.label for each in examples)
         balance = [len(examples) / len(counts) / max(counts[label], 1) for label in range(len(network.config.labels))]
         self._balance = torch.tensor(balance, device=accelerator.device)
@@ -137,7 +141,7 @@ class _Trainer:
         recipe, batches, total = self._recipe, self._batches(epoch), 0.0
         progress = Progress(f"epoch {epoch}", len(batches), "batches")
         self._model.train()
-        for layer in self._frozen:
+        for layer in self._without_dropout:
             layer.eval()
         for done, batch in enumerate(batches, 1):
             ratings, labels = _targets([example for _, example in batch], self._accelerator.device)
@@ -152,6 +156,7 @@ class _Trainer:
             self._optimizer.step()
             self._schedule.step()
             self._optimizer.zero_grad()
+            self.average.update()
             total += loss.item()
             if self._accelerator.is_main_process:
                 progress.update(done)
