@@ -27,11 +27,13 @@ if TYPE_CHECKING:
     from harness.reasoning import has_reasoning, without_reasoning
     from harness.results import Results
     from harness.sample import Corpus, Dialogue, Row, Sample, Turn
-    from harness.scoring.groups import Group
-    from harness.scoring.metric import Metric, Need
+    from harness.scoring.audits import JudgedReply
+    from harness.scoring.groups import Group, pick
+    from harness.scoring.metric import Metric, Need, Remark
     from harness.scoring.records import Array, Record, Records
     from harness.scoring.scorer import Scorer
     from harness.scoring.statistics import Estimate, cluster_means
+    from harness.store.audits import Rater
     from harness.store.database import DEFAULT_FOLDER
     from harness.tasks.dataset import Dataset
 
@@ -52,7 +54,7 @@ _HOMES = {
     "data.files": "Download Files Source cache_folder",
     "data.loading": "MAX_TURN_CHARS load_corpus",
     "tasks.dataset": "Dataset",
-    "scoring.metric": "Metric Need",
+    "scoring.metric": "Metric Need Remark",
     "scoring.records": "Array Record Records",
     "scoring.scorer": "Scorer",
     "present": "drawing",
@@ -63,19 +65,21 @@ _HOMES = {
     "output": "Answer NO_ANSWER Output Question Stop Terms",
     "procedure": "Ask Procedure",
     "scoring.statistics": "Estimate cluster_means",
-    "scoring.groups": "Group",
+    "scoring.groups": "Group pick",
+    "scoring.audits": "JudgedReply",
+    "store.audits": "Rater",
     "store.database": "DEFAULT_FOLDER",
 }
 
 __all__ = [
     "DEFAULT_FOLDER", "MAX_TURN_CHARS", "NO_ANSWER", "Answer", "Appraisal", "Appraiser", "Array", "Ask", "Corpus",
-    "Dataset", "Dialogue", "Download", "Estimate", "Evaluator", "Files", "Group", "HarnessError",
+    "Dataset", "Dialogue", "Download", "Estimate", "Evaluator", "Files", "Group", "HarnessError", "JudgedReply",
     "LicensedDataMissing", "LocalModel", "Metric", "Model", "Need", "Options", "Output", "Picture", "Plugin",
-    "Prediction", "Price", "Procedure", "Progress", "Question", "Record", "Records", "Registry", "Reply", "Request",
-    "Results", "Row", "Sample", "Scorer", "Section", "Settings", "Source", "Stop", "Table", "Terms", "Turn",
-    "Usage", "Utterance", "cache_folder", "check", "cluster_means", "describe", "digest", "drawing", "evaluate",
-    "format_for", "has_reasoning", "hookimpl", "listed", "load", "load_corpus", "public_url", "read_yaml",
-    "refuse_overwrite", "remember", "replacing", "run_task", "say", "seeded", "unknown", "unshield",
+    "Prediction", "Price", "Procedure", "Progress", "Question", "Rater", "Record", "Records", "Registry", "Remark",
+    "Reply", "Request", "Results", "Row", "Sample", "Scorer", "Section", "Settings", "Source", "Stop", "Table",
+    "Terms", "Turn", "Usage", "Utterance", "cache_folder", "check", "cluster_means", "describe", "digest", "drawing",
+    "evaluate", "format_for", "has_reasoning", "hookimpl", "listed", "load", "load_corpus", "pick", "public_url",
+    "read_yaml", "refuse_overwrite", "remember", "replacing", "run_task", "say", "seeded", "unknown", "unshield",
     "without_credentials", "without_reasoning", "write_report", "write_rows",
 ]  # fmt: skip
 

@@ -45,19 +45,26 @@ def load(
     include_path: Iterable[str | Path] = (),
     data_dir: str | Path | None = None,
     resamples: int = 2000,
+    reference: bool = False,
 ) -> Results:
-    """Everything stored in or under the folders, and in shared files. Only for the latter does it need the corpus."""
+    """Everything stored in or under the folders, and in shared files. Only for the latter does it need the corpus.
+
+    `reference` adds the runs that come with the package: those of the same tasks, or with no folder all of them.
+    """
     shared = [path for path in map(Path, folders) if is_shared(path)]
     stored = [folder for folder in folders if Path(folder) not in shared]
     registry = Registry([include_path] if isinstance(include_path, str | Path) else include_path).warn()
     table, catalog = (
-        AnswerTable(registry, *latest(stored) if stored or not shared else ((), ())),
+        AnswerTable(registry, *latest(stored) if stored or not (shared or reference) else ((), ())),
         cache(lambda: Catalog(registry)),
     )
-    for path in shared:
-        from harness.sharing.reading import add_shared
+    if shared or reference:
+        from harness.sharing.reading import add_reference, add_shared
 
-        add_shared(table, path, catalog(), data_dir)
+        for path in shared:
+            add_shared(table, path, catalog(), data_dir)
+        if reference:
+            add_reference(table, catalog(), data_dir)
     tell_apart(tasks := list(table.tasks.values()), table.series)
     for task in tasks if len({task.name for task in tasks}) > 1 else ():
         task.groups |= catalog().groups.holding(task.name)
@@ -70,16 +77,18 @@ def write_report(
     figure_format: str | None = None,
     include_path: Sequence[Path] = (),
     data_dir: Path | None = None,
+    reference: bool = False,
 ) -> Path:
     """One HTML file of all that is stored in the folders."""
     from harness.present.report.page import write_page
 
     sections = [section for store in find_stores(folders) if not is_shared(store) for section in stored_sections(store)]
-    path = path or (folders[0] if folders[0].is_dir() else folders[0].parent) / "report.html"
+    first = folders[0] if folders else Path()
+    path = path or (first if first.is_dir() else first.parent) / "report.html"
     if path.suffix.lower() not in (".html", ".htm"):
         raise HarnessError(f"{path}: the report's name must end in .html")
     try:
-        scores = load(*folders, include_path=include_path, data_dir=data_dir).scores
+        scores = load(*folders, include_path=include_path, data_dir=data_dir, reference=reference).scores
     except NothingStored:
         if not sections:
             raise

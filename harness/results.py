@@ -14,6 +14,7 @@ from typing import Any
 from harness.base.errors import HarnessError
 from harness.base.export import replacing
 from harness.base.spec import split_names
+from harness.present.audits import audit_tables
 from harness.present.boards import board_rows, board_tables
 from harness.present.calls import call_rows
 from harness.present.findings import findings
@@ -23,8 +24,12 @@ from harness.present.spending import estimate_table, usage_table
 from harness.present.summary import summary_table
 from harness.present.tables import Table, as_text
 from harness.procedure import JUDGE
+from harness.scoring.audits import JudgedReply, judged_replies
+from harness.scoring.groups import comparable_groups
+from harness.scoring.records import Records
 from harness.scoring.scores import Scores
 from harness.scoring.table import AnswerTable
+from harness.scoring.votes import CORRECTED
 from harness.store.runs import NO_JUDGE, TaskRun
 
 Names = str | Sequence[str]
@@ -79,6 +84,17 @@ class Results:
     def samples(self) -> Iterator[dict[str, Any]]:
         """One row per call."""
         return call_rows(self.table)
+
+    def judged_replies(self) -> list[tuple[Records, list[JudgedReply]]]:
+        """What raters can label, by task, model and condition."""
+        return list(judged_replies(self.scores.records))
+
+    def audit(self) -> Rows:
+        """The rows of `affect-eval audit import --json`: the corrected scores, and the agreement with the raters."""
+        scores = self.scores
+        rows = [*(row for row in self.rows if row["judge"] == CORRECTED), *scores.agreement_rows()]
+        groups = comparable_groups(scores.records)
+        return Rows(rows, lambda: [table for each in groups for table in audit_tables(scores, each, each.metric)])
 
     def save(self, folder: Path) -> Path:
         """Write the rows, with all that produced them, to a new JSON file."""

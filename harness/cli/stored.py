@@ -21,21 +21,24 @@ class Sources(NamedTuple):
     folders: Sequence[Path]
     include_path: Sequence[Path]
     data_dir: Path | None
+    reference: bool
 
 
 def _sources(command: Callable[..., Any]) -> Any:
     """Gives the command, in place of these arguments, `sources`: what `load` takes."""
 
     @click.argument("folders", nargs=-1, type=PATH, metavar="DIR...")
+    @flag("--reference", is_flag=True, help="Add the runs of the same tasks that come with the package.")
     @commands.data_dir
     @commands.include_path
     @wraps(command)
     def with_sources(
-        folders: tuple[Path, ...], data_dir: Path | None, include_path: tuple[Path, ...], **rest: Any
+        folders: tuple[Path, ...], data_dir: Path | None, include_path: tuple[Path, ...], reference: bool, **rest: Any
     ) -> Any:
         from harness.store.database import DEFAULT_FOLDER
 
-        return command(Sources(folders or (DEFAULT_FOLDER,), include_path, data_dir), **rest)
+        default = (DEFAULT_FOLDER,) if DEFAULT_FOLDER.exists() or not reference else ()
+        return command(Sources(folders or default, include_path, data_dir, reference), **rest)
 
     return with_sources
 
@@ -59,7 +62,9 @@ def _choosing(command: Any) -> Any:
 def _load(sources: Sources) -> "Results":
     from harness.evaluation import load
 
-    results = load(*sources.folders, include_path=sources.include_path, data_dir=sources.data_dir)
+    results = load(
+        *sources.folders, include_path=sources.include_path, data_dir=sources.data_dir, reference=sources.reference
+    )
 
     @click.get_current_context().call_on_close
     def warn() -> None:
@@ -149,7 +154,7 @@ def report(sources: Sources, output_path: Path | None, figures: str | None) -> N
     """Write one self-contained HTML report."""
     from harness.evaluation import write_report
 
-    click.echo(write_report(sources.folders, output_path, figures, sources.include_path, sources.data_dir))
+    click.echo(write_report(sources.folders, output_path, figures, *sources[1:]))
 
 
 @click.command()

@@ -44,6 +44,7 @@ class Registry:
         self.include_paths = [Path(path).expanduser().resolve() for path in include_paths]
         self.task_folders: list[Path] = []
         self.template_folders: list[Path] = []
+        self.reference_folders: list[Path] = []
         self.problems: list[str] = []
         self._entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
         self._origin = ""
@@ -76,6 +77,10 @@ class Registry:
     def add_templates(self, folder: Path) -> None:
         """Offer every template under `folder`."""
         self.template_folders.append(folder)
+
+    def add_reference(self, folder: Path) -> None:
+        """Offer every shared file in `folder`, named `*.json.gz`, to commands that are given `--reference`."""
+        self.reference_folders.append(folder)
 
     def add_hints(self, what: str, hints: Mapping[str, str]) -> None:
         """What to write instead of a `flag`, `key`, `metric` or `model plugin` that does not exist here."""

@@ -4,10 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from harness.present import notes
+from harness.present.audits import audit_tables
+from harness.present.comparisons import original_tables
 from harness.present.judges import judge_tables
 from harness.present.overview import slice_tables
 from harness.present.profiles import ability_table, task_table
 from harness.present.tables import Table, dollars
+from harness.scoring.originals import against_originals
 from harness.scoring.ranking import Board
 from harness.scoring.scores import Scores
 from harness.scoring.statistics import Estimate
@@ -50,7 +53,9 @@ def board_tables(scores: Scores, board: Board, name: Callable[[str], str] = str)
     for task in group.tasks:
         used = [each for entrant in group.models for each in group.deciding(entrant) if each.task is task]
         slices += slice_tables(scores.scorer, used, board.metric, name) if used else []
-    return [_ranking(scores, board, name), *slices, *judge_tables(scores.scorer, group)]
+    originals = original_tables(against_originals(scores.scorer, scores.records, [group], board.metric), name)
+    audits = audit_tables(scores, group, board.metric, name)
+    return [_ranking(scores, board, name), *slices, *audits, *originals, *judge_tables(scores.scorer, group)]
 
 
 def _ranking(scores: Scores, board: Board, name: Callable[[str], str]) -> Table:
@@ -98,6 +103,7 @@ def _ranking(scores: Scores, board: Board, name: Callable[[str], str]) -> Table:
             for note in notes.habits(each)
             if note.startswith("Warning")
         ),
+        *notes.warnings(scores.scorer, group),
         *(group.tasks[0].notes if len(group.tasks) == 1 else ()),
         *(warning for each in group.references for warning in notes.judge_warning(scores.scorer, each)),
     ]

@@ -1,6 +1,6 @@
 """Comparisons and verdicts as tables, with examples where two sides differ."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from harness.base.hashing import seeded
 from harness.present import notes
@@ -35,6 +35,26 @@ def comparison_tables(comparisons: Sequence[Comparison], examples: int) -> list[
     return tables
 
 
+def original_tables(comparisons: Sequence[Comparison], name: Callable[[str], str] = str) -> list[Table]:
+    """A table for each altered task, with a row for each model."""
+    grouped: dict[tuple[str, str, str], list[list[str]]] = {}
+    for each in comparisons:
+        pairs = [in_common(*pair) for pair in each.pairs]
+        sides = (each.scorer.average(side, each.metric).shown(each.digits) for side in zip(*pairs, strict=True))
+        outcome = "untested" if each.p_holm is None else {1: "higher", 0: "not shown to differ", -1: "lower"}[each.sign]
+        p = "-" if each.p_holm is None else f"{each.p_holm:.3g}"
+        row = [name(each.scope), *sides, each.gap, f"{each.n:,}", p, outcome]
+        grouped.setdefault((each.first, each.second, each.metric), []).append(row)
+    return [
+        Table(
+            f"{altered} against its original: {metric}, paired",
+            ["model", altered, original, "difference", "samples", "Holm p", "verdict"],
+            rows,
+        )
+        for (altered, original, metric), rows in grouped.items()
+    ]
+
+
 def verdict_tables(found: Sequence[Verdict]) -> list[Table]:
     grouped: dict[tuple[str, str], list[Verdict]] = {}
     for each in found:
@@ -54,7 +74,7 @@ def verdict_tables(found: Sequence[Verdict]) -> list[Table]:
 def _examples(comparison: Comparison, count: int) -> list[str]:
     """A seeded few of the samples on which exactly one side has gold."""
     differing = {}
-    for one, other in comparison.pairs:
+    for one, other in (pair for pair in comparison.pairs if all(each.audited is None for each in pair)):
         right = [
             dict(zip(each.sample.tolist(), (each.value == each.gold_value).tolist(), strict=True))
             for each in (one, other)

@@ -5,15 +5,16 @@ from dataclasses import asdict
 from typing import Any
 
 from harness.base.errors import HarnessError
-from harness.present.comparisons import comparison_tables, verdict_tables
+from harness.present.comparisons import comparison_tables, original_tables, verdict_tables
 from harness.present.published import contrast_table
 from harness.present.tables import Table
 from harness.scoring.comparison import compare
 from harness.scoring.groups import comparable_groups, pick
+from harness.scoring.originals import against_originals
 from harness.scoring.scorer import Scorer
 from harness.scoring.scores import Scores
 from harness.scoring.verdicts import verdicts
-from harness.scoring.votes import is_vote
+from harness.scoring.votes import is_derived
 
 
 def findings(
@@ -38,6 +39,10 @@ def findings(
         tables += comparison_tables(comparisons, examples)
     if not asked:
         wanted = [pick("model", name, stored) for name in models] or stored
+        altered = against_originals(scores.scorer, scores.records, groups, metric, conditions)
+        altered = [each for each in altered if each.scope in wanted]
+        rows += [each.row() for each in altered]
+        tables += original_tables(altered)
         found = [each for each in verdicts(scores.scorer, groups) if each.model in wanted]
         rows += map(asdict, found)
         tables += verdict_tables(found)
@@ -60,7 +65,7 @@ def _cell_by_cell(scores: Scores, task_ids: Sequence[str], models: Sequence[str]
             {"task": each.task.id, "model": each.series.model, "judge": each.series.judge, "condition": each.condition}
             | {"metric": name, "value": point.average([each], name).value}
             for each in scores.records
-            if any(each.task is task for task in alike) and each.series.model in models and not is_vote(each.series)
+            if any(each.task is task for task in alike) and each.series.model in models and not is_derived(each.series)
             for name in metrics
         ]
         tables.append(

@@ -1,7 +1,7 @@
 """How results show themselves in a notebook."""
 
 import html
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from harness.present.tables import Table, as_html
@@ -20,12 +20,12 @@ def notebook_html(tables: Iterable[Table]) -> str:
 class Rows(list[dict[str, Any]]):
     """A plain list of rows, which a notebook shows as the tables that the command prints."""
 
-    def __init__(self, rows: Iterable[dict[str, Any]], tables: Callable[[], Iterable[Table]]) -> None:
+    def __init__(self, rows: Iterable[dict[str, Any]], tables: Callable[[], Sequence[Table]]) -> None:
         super().__init__(rows)
-        self._tables = tables
+        self.tables = tables
 
     def _repr_html_(self) -> str:
-        return notebook_html(self._tables())
+        return notebook_html(self.tables())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)

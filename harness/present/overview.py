@@ -5,9 +5,11 @@ from contextlib import suppress
 
 from harness.base.errors import HarnessError
 from harness.present import notes
+from harness.present.comparisons import original_tables
 from harness.present.profiles import ability_table, task_table
 from harness.present.spending import usage_table
 from harness.present.tables import Table
+from harness.scoring.originals import against_originals
 from harness.scoring.records import Records
 from harness.scoring.scorer import Scorer
 from harness.scoring.scores import Scores
@@ -39,6 +41,7 @@ def overview(scores: Scores) -> list[Table]:
         last.notes = [
             *glossary,
             *last.notes,
+            *notes.metric_remarks(scores.scorer, records),
             *task.notes,
             *dict.fromkeys(remarks),
             *notes.losses(table, table.of(task)),
@@ -46,9 +49,10 @@ def overview(scores: Scores) -> list[Table]:
     for board in scores.profiles:
         tables += [task_table(scores.scorer, board), abilities := ability_table(board)]
         remarks = [note for each in board.standings for note in notes.remarks(table, each.own)]
+        remarks += notes.warnings(scores.scorer, board.group)
         remarks += [f"{each.model} is unranked: {each.unranked}." for each in board.standings if each.unranked]
         abilities.notes = [*abilities.notes, *remarks]
-    return [*tables, usage_table(table)]
+    return [*tables, *original_tables(against_originals(scores.scorer, scores.records)), usage_table(table)]
 
 
 def slice_tables(

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 
 from harness.base.errors import listed
+from harness.present.notes import warnings
 from harness.present.tables import Table
-from harness.scoring.comparison import Comparison, between_conditions, between_models
+from harness.scoring.comparison import Comparison, between_conditions, between_models, with_holm
 from harness.scoring.profile import scorer_for
 from harness.scoring.ranking import Board, Standing
 from harness.scoring.scorer import Scorer
-from harness.scoring.statistics import MIN_CLUSTERS, holm
+from harness.scoring.statistics import MIN_CLUSTERS
 from harness.scoring.verdicts import verdicts
+from harness.scoring.votes import CORRECTED
 
 _AGREEMENT = {0.6: "substantial", 0.4: "moderate", 0.2: "only fair", 0.1: "slight"}
 _WEAK_JUDGE = 0.4
@@ -43,6 +45,7 @@ def conclusions(scorer: Scorer, board: Board) -> list[str]:
     return [
         *sentences,
         *unranked,
+        *warnings(scorer, board.group),
         *_cues(scorer, board),
         *_judges(scorer, board),
         *_next_step(board, ranked, open_tests),
@@ -104,14 +107,15 @@ def _cues(scorer: Scorer, board: Board) -> Iterator[str]:
     if others and not any(task.hypotheses or list(task.conditions) != group.conditions for task in group.tasks):
         model = board.standings[0].model if board.standings[0].is_model else group.models[0]
         tests = [between_conditions(scorer, "", group.entrants[model], [name, base], board.metric) for name in others]
-        for test, p in zip(tests, holm([each.p for each in tests]), strict=True):
-            test.p_holm = p
+        for test in with_holm(tests):
             yield f"For {model}, {test.verdict()}."
 
 
 def _judges(scorer: Scorer, board: Board) -> Iterator[str]:
     group = board.group
-    for judge in group.judges:
+    if CORRECTED in group.judges:
+        yield "The scores are corrected by raters' labels, so their intervals cover the judge's errors too."
+    for judge in (each for each in group.judges if each != CORRECTED):
         known = [each for each in group.references if each.series.judge == judge and each.task.judge_metrics]
         metric = known[0].task.judge_metrics[0] if known else ""
         score = scorer.average(known, metric)
@@ -132,6 +136,8 @@ def _next_step(board: Board, ranked: Sequence[Standing], open_tests: Sequence[Co
     size, most = max(len(task.scored) for task in tasks), max(task.available for task in tasks)
     if ranked[0].score.low is None and size < most:
         yield f"Intervals and tests need {MIN_CLUSTERS} dialogues or clusters in each task: raise -L."
+    elif open_tests and CORRECTED in board.group.judges:
+        yield "More labels narrow the intervals: export a larger sheet, which holds the same replies and more."
     elif open_tests and (found := open_tests[0].difference) and found.detectable:
         # Holm's correction may be what leaves it open, so the advice is always for at least twice the samples.
         wanted = ceil(size * max(2, (found.detectable / max(abs(found.value), 1e-9)) ** 2) / 10) * 10

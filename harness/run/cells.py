@@ -96,7 +96,7 @@ class Cell:
         if failed:
             return Answer("skipped")
         job = self.job
-        if job and job.stage.config.input and not job.prompter.own_text(job.stage, self.sample).strip():
+        if job and job.stage.config.input and not job.prompter.own_text(job.stage, self.sample, self.values).strip():
             return Answer("blank")
         return None
 
@@ -135,7 +135,8 @@ class Query:
         sample, dataset = self.sample, job.prompter.dataset
         given = cell.values if values is None else values
         if not backend.reads_prompts:
-            return self._reading(str(given["text"]) if job.stage.judges else job.prompter.own_text(job.stage, sample))
+            text = str(given["text"]) if job.stage.judges else job.prompter.own_text(job.stage, sample, given)
+            return self._reading(text)
         if self.messages or given or dropped or sample is not cell.sample:
             messages = self.messages or job.prompter.messages(job.stage, sample, given, question, dropped)
         else:

@@ -77,6 +77,7 @@ def describe_task(
         digits=config.digits,
         judge_metrics=config.judge_metrics,
         hypotheses={name: each.model_dump() for name, each in config.hypotheses.items()},
+        original=config.original,
         published=task.published(),
         meanings={
             name: [each.title, each.meaning] for name, each in config.stages.items() if each.title or each.meaning
@@ -118,6 +119,7 @@ def _protocol(dataset: Dataset, origins: Mapping[str, Backend | Mapping[str, str
         "corpus": dataset.corpus.fingerprint,
         "selector": config.samples,
         "selection": digest([sample.id for sample in dataset.all_samples]),
+        **({"altered": digest(altered)} if (altered := _altered(dataset)) else {}),
         "templates": {name: digest(source) for name, source in sorted(task.templates.sources.items())},
         "wording": digest([list(dataset.labels.items()), config.vars, config.ratings, config.scale]),
         "label_maps": digest([config.gold_map, config.label_map]),
@@ -136,6 +138,14 @@ def _protocol(dataset: Dataset, origins: Mapping[str, Backend | Mapping[str, str
             for name, each in procedures.items()
         },
     }
+
+
+def _altered(dataset: Dataset) -> dict[str, list[tuple[str, str]]]:
+    """The dialogues that the selector gave in another form than the corpus has them."""
+    own = {each.id: each for each in dataset.corpus.dialogues}
+    given = {each.dialogue.id: each.dialogue for each in dataset.all_samples if each.is_turn}
+    changed = (each for name, each in given.items() if each is not own[name] and each != own[name])
+    return {each.id: [(turn.speaker, turn.text) for turn in each.turns] for each in changed}
 
 
 def _columns(wanted: Iterable[str], sample: Sample) -> list[Any]:

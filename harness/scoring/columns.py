@@ -84,7 +84,8 @@ class _Gold:
             gold_value=gold_value[sample],
             scores=_block([each.scores for each in answers], -np.inf),
             has_labels=has_labels,
-            texts=lambda: {name: each.value for name, each in table.rows(judged).items()} if judged else {},
+            counted=table.counted.get(judged, {}) if judged else {},
+            texts=cache(lambda: {name: each.value for name, each in table.rows(judged).items()} if judged else {}),
         )
         return self._with_ratings(records, answers, gold_ratings) if self._task.dimensions else records
 

@@ -145,6 +145,10 @@ def compare(
             found += [between_models(own, group, names, conditions, each) for each in (column, *abilities)]
     if not found:
         raise HarnessError(f"{' and '.join(names)} have no run with the same samples, prompts and judge in common")
-    for each, p in zip(found, holm([each.p for each in found]), strict=True):
+    return with_holm(found)
+
+
+def with_holm(family: list[Comparison]) -> list[Comparison]:
+    for each, p in zip(family, holm([each.p for each in family]), strict=True):
         each.p_holm = p
-    return found
+    return family

@@ -10,7 +10,7 @@ import numpy as np
 from harness.base.errors import HarnessError, listed, unknown
 from harness.scoring.overlap import missing_share, on_the_same_samples
 from harness.scoring.records import Records
-from harness.scoring.votes import VOTE, is_vote
+from harness.scoring.votes import VOTE, is_derived, is_vote
 from harness.store.runs import BASELINE, NO_JUDGE, TaskRun
 
 PROFILE = "profile"
@@ -151,7 +151,7 @@ def _chosen(records: Sequence[Records], tasks: Sequence[str], judges: Sequence[s
         each
         for each in records
         if (not tasks or names(each.task).intersection(tasks))
-        and (judge_names(each) & {*judges, NO_JUDGE} if judges else not is_vote(each.series))
+        and (judge_names(each) & {*judges, NO_JUDGE} if judges else not is_derived(each.series))
     ]
 
 

@@ -1,17 +1,25 @@
 """The two forms of a metric, and how each is computed on many resamples at once."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from harness.base.errors import HarnessError
 from harness.plugin.registry import Registry
 from harness.scoring.records import Array, Record, Records
-from harness.scoring.statistics import weighted_sums
+from harness.scoring.statistics import Estimate, weighted_sums
 
-Need = Literal["gold", "labels", "one_label", "valence", "ratings", "context", "scores"]
+Need = Literal["gold", "labels", "one_label", "valence", "ratings", "context", "scores", "texts"]
+
+
+class Remark(NamedTuple):
+    """What a score says of a model, in words that follow its name."""
+
+    text: str
+    warns: bool
 
 
 @dataclass(frozen=True)
@@ -36,11 +44,16 @@ class Metric:
     """As `value`, for answers that know nothing. Rows then carry `chance`, and a one-sided `p` against it."""
     reads: str | None = None
     """The one output type whose values it understands, if it is made for one."""
+    remark: Callable[[Mapping[str, Estimate]], Remark] | None = None
+    """From its parts, for the conditions without hindsight. It is printed with the scores, and rows get `flagged`."""
 
     def replicates(self, records: Records, weights: Array) -> dict[str, Array]:
         """Each part's value under each row of cluster weights."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            values = self.value(weighted_sums(weights, self.counts(records)), records)
+            return self.parts(weighted_sums(weights, self.counts(records)), records)
+
+    def parts(self, sums: Array, records: Records) -> dict[str, Array]:
+        values = self.value(sums, records)
         return dict(values) if isinstance(values, Mapping) else {"": values}
 
 
@@ -53,6 +66,7 @@ class PlainMetric:
     sizes = None
     chance = None
     reads = None
+    remark = None
 
     def replicates(self, records: Records, weights: Array) -> dict[str, Array]:
         rows = np.fromiter(records, object, len(records))
@@ -74,12 +88,20 @@ AnyMetric = Metric | PlainMetric
 
 def get_metric(registry: Registry, name: str) -> AnyMetric:
     """`name` may carry a part, as in `mse/pleasantness`."""
-    plugin = registry.get("metric", name.partition("/")[0])
+    plugin = registry.get("metric", name := name.partition("/")[0])
     if isinstance(plugin, Metric):
-        return plugin
+        return replace(plugin, counts=partial(_counts_of_texts, plugin, name)) if "texts" in plugin.needs else plugin
     if not callable(plugin):
         raise HarnessError(f"the metric '{name}' must be a function or a harness.Metric")
     return PlainMetric(plugin, getattr(plugin, "needs", ()), getattr(plugin, "higher_is_better", True))
+
+
+def _counts_of_texts(metric: Metric, name: str, records: Records) -> Array:
+    if not records.counted:
+        return metric.counts(records)
+    found = [records.counted.get(each, {}).get(name) for each in records.names]
+    none = [0] * (max(len(each or ()) for each in found) or metric.counts(records).shape[1])
+    return records.total(np.array([each or none for each in found]))
 
 
 def applies(metric: AnyMetric, records: Records) -> bool:
@@ -92,6 +114,8 @@ def applies(metric: AnyMetric, records: Records) -> bool:
                 return not isinstance(records.gold_value[0], list)
             case "valence":
                 return records.task.valence.keys() >= set(records.labels[: records.no_answer])
+            case "texts":
+                return bool(records.counted) or any(isinstance(each, str) for each in records.texts().values())
             case "ratings":
                 return records.ratings is not None and records.gold_ratings is not None
         return (records.context_ratings if need == "context" else records.scores) is not None

@@ -73,6 +73,14 @@ class Records:
     has_labels: bool = False
     """Gold is one of a set of labels, or a list of them."""
     texts: Callable[[], Mapping[tuple[str, int], Any]] = dict
+    counted: Mapping[tuple[str, int], Mapping[str, Sequence[float]]] = field(default_factory=dict)
+    """Where a shared file left out the texts: what each metric that needs them counted in each."""
+    audited: Array | None = None
+    """Where scores are to be corrected: the raters' label, for the rows that have one."""
+    imputed: Array | None = None
+    """The same, with each other row given a label that the raters are likely to have given it."""
+    trust: float = 1
+    """The weight, from 0 to 1, that the judge's labels get in the correction."""
 
     def __len__(self) -> int:
         return len(self.sample)
@@ -105,9 +113,13 @@ class Records:
 
     @property
     def text(self) -> Array:
-        texts = self.texts()
-        names = zip(self.sample.tolist(), self.repeat.tolist(), strict=True)
-        return np.fromiter((texts.get((self.samples[index].id, repeat)) for index, repeat in names), object, len(self))
+        return np.fromiter(map(self.texts().get, self.names), object, len(self))
+
+    @property
+    def names(self) -> list[tuple[str, int]]:
+        """Each row's sample id and repeat."""
+        places = zip(self.sample.tolist(), self.repeat.tolist(), strict=True)
+        return [(self.samples[index].id, repeat) for index, repeat in places]
 
     @property
     def row(self) -> Array:
@@ -143,13 +155,19 @@ class Records:
     def marked(self, mark: str) -> bool:
         return self.task.conditions.get(self.condition, {}).get(mark, False)
 
+    @property
+    def columns(self) -> dict[str, Any]:
+        return {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+
     def where(self, keep: Array) -> "Records":
-        if keep.all():
-            return self
-        columns: dict[str, Any] = {
-            name: each[keep] for name, each in vars(self).items() if isinstance(each, np.ndarray)
-        }
-        return replace(self, **columns)
+        return self if keep.all() else self.take(keep)
+
+    def take(self, rows: Array) -> "Records":
+        return replace(self, **{name: each[rows] for name, each in self.columns.items()})
+
+    def labelled(self, predicted: Array) -> "Records":
+        """With these labels in place of its own."""
+        return replace(self, predicted=predicted, value=np.array(self.labels, dtype=object)[predicted])
 
     def within(self, members: Array) -> "Records":
         """Those of the samples with these indices, whose clusters are then resampled among themselves."""

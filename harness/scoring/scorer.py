@@ -10,9 +10,17 @@ import numpy as np
 
 from harness.base.errors import HarnessError, describe, unknown
 from harness.plugin.registry import Registry
-from harness.scoring.metric import AnyMetric, Metric, applies, get_metric
+from harness.scoring.correction import audited_clusters, corrected_replicates
+from harness.scoring.metric import AnyMetric, Metric, Remark, applies, get_metric
 from harness.scoring.records import Array, Records
-from harness.scoring.statistics import Difference, Estimate, effective_clusters, paired_test, resample_weights
+from harness.scoring.statistics import (
+    MIN_CLUSTERS,
+    Difference,
+    Estimate,
+    effective_clusters,
+    paired_test,
+    resample_weights,
+)
 
 _weights = lru_cache(maxsize=4)(resample_weights)
 Measured = tuple[Array, float]
@@ -31,7 +39,9 @@ class Scorer:
     def rows(self, records: Records, name: str) -> Iterator[dict[str, Any]]:
         """One row per pairing, part and slice; none if the records lack what the metric needs."""
         metric, base = self.metric(name), name.partition("/")[0]
-        if not len(records) and (name in records.task.metrics[:1] or not {"ratings", "scores"} & {*metric.needs}):
+        if not len(records) and (
+            name in records.task.metrics[:1] or not {"ratings", "scores", "texts"} & {*metric.needs}
+        ):
             yield score_row(records, name, None, Estimate(), 0)
         for pairing in metric.pairings or [None]:
             for piece in ("", *self.slices(records)):
@@ -80,7 +90,9 @@ class Scorer:
 
     def average(self, among: Sequence[Records], name: str, pairing: str | None = None) -> Estimate:
         """The mean within each task, then over the tasks."""
-        combined = self._combine(among, [self.measure(each, name, pairing) for each in among], name)
+        combined = self._combine(
+            [[each] for each in among], [self.measure(each, name, pairing) for each in among], name
+        )
         return Estimate.of(*combined, _caution(among)) if combined else Estimate()
 
     def difference(
@@ -91,8 +103,16 @@ class Scorer:
         for pair in pairs:
             one, other = (self.measure(each, name, pairing) for each in in_common(*pair))
             found.append((one[0] - other[0], min(one[1], other[1])) if one and other else None)
-        combined = self._combine(among := [one for one, _ in pairs], found, name)
+        combined, among = self._combine(pairs, found, name), [one for one, _ in pairs]
         return paired_test(*combined, _caution(among)) if combined and np.isfinite(combined[0][0]) else None
+
+    def remark(self, among: Sequence[Records], name: str) -> Remark | None:
+        """What the metric has to say of these records' mean, if it is one that makes remarks."""
+        remark = self.metric(name).remark
+        if not remark or not among or any(each.marked("hindsight") for each in among):
+            return None
+        parts = {part: self.average(among, _joined(name, part)) for part in self.parts(among, name)}
+        return remark(parts) if parts and all(each.value is not None for each in parts.values()) else None
 
     def agreement(self, one: Records, other: Records, name: str) -> Estimate:
         """A metric with one judge's labels in the place of gold."""
@@ -100,7 +120,11 @@ class Scorer:
         one, other = one.where(np.isin(one.row, other.row)), other.where(np.isin(other.row, one.row))
         return self.average([replace(one, gold=other.predicted)], name)
 
-    def _combine(self, among: Sequence[Records], found: Sequence[Measured | None], name: str) -> Measured | None:
+    def _combine(
+        self, terms: Sequence[Sequence[Records]], found: Sequence[Measured | None], name: str
+    ) -> Measured | None:
+        """A term is a series, or a pair of them."""
+        among = [each[0] for each in terms]
         by_task, weights = defaultdict(list), self.weights(among, name)
         for each, measured in zip(among, found, strict=True):
             if weights[each.task.id]:
@@ -113,13 +137,14 @@ class Scorer:
         length = min(len(replicates) for group in by_task.values() for replicates, _ in group)
         means = [np.mean([replicates[:length] for replicates, _ in group], axis=0) for group in by_task.values()]
         mean = np.average(means, axis=0, weights=[weights[task] for task in by_task])
-        return mean, min(clusters for group in by_task.values() for _, clusters in group)
+        worth = _worth(min(clusters for group in by_task.values() for _, clusters in group), terms)
+        return None if worth is None else (mean, worth)
 
     def _rows(self, records: Records, name: str, piece: str, pairing: str | None) -> Iterator[dict[str, Any]]:
         metric, (seen, parts) = self.metric(name), self._replicates(records, name, piece, pairing)
-        if not parts:
+        clusters, caution = _worth(effective_clusters(seen.cluster), [[seen]]), records.task.caution
+        if not parts or clusters is None:
             return
-        clusters, caution = effective_clusters(seen.cluster), records.task.caution
         sizes = metric.sizes(metric.counts(seen).sum(0, keepdims=True), seen) if metric.sizes else {}
         for part in [""] if piece and "" in parts else parts:
             n = int(sizes[part][0]) if part in sizes else len(seen)
@@ -133,6 +158,8 @@ class Scorer:
                         "chance": float(chance[0]),
                         "p": paired_test(parts[part] - chance, clusters, caution).p_above,
                     }
+            if metric.remark and not part and not piece:
+                row["flagged"] = bool((found := self.remark([records], name)) and found.warns)
             if n:
                 yield row
 
@@ -158,14 +185,16 @@ class Scorer:
             seen = metric.pairings[pairing](seen)
         found = seen, self._compute(metric, seen, name) if applies(metric, seen) else {}
         # Keeping every metric's replicates would take gigabytes. These are the ones that tables ask for again.
-        if keep or name in (records.task.metrics[0], records.task.rank_metric, records.task.breakdown):
+        if keep or metric.remark or name in (records.task.metrics[0], records.task.rank_metric, records.task.breakdown):
             self._kept[key] = found
         return found
 
     def _compute(self, metric: AnyMetric, records: Records, name: str) -> dict[str, Array]:
         resamples = self.resamples if effective_clusters(records.cluster) else 0
         try:
-            parts = metric.replicates(records, _weights(records.cluster_count, resamples, records.seed))
+            weights = _weights(records.cluster_count, resamples, records.seed)
+            is_plain = records.audited is None
+            parts = metric.replicates(records, weights) if is_plain else corrected_replicates(metric, records, weights)
         except Exception as error:
             hint = " Some records have `failed` set: the model gave no answer there." * bool(records.failed.any())
             raise HarnessError(
@@ -178,6 +207,14 @@ def in_common(one: Records, other: Records) -> tuple[Records, Records]:
     """Each one's records for the samples, and where both have them the repeats, that count for both."""
     first, second = (each.row if one.series.repeats == other.series.repeats else each.sample for each in (one, other))
     return one.where(np.isin(first, second)), other.where(np.isin(second, first))
+
+
+def _worth(clusters: float, terms: Sequence[Sequence[Records]]) -> float | None:
+    """A corrected score rests on the clusters audited in all its terms together. With too few there is none."""
+    counts = [[audited_clusters(each) for each in term if each.audited is not None] for term in terms]
+    if not (fewest := [min(each) for each in counts if each]):
+        return clusters
+    return min(clusters, sum(fewest) - len(fewest) + 1) if sum(fewest) >= MIN_CLUSTERS else None
 
 
 def _caution(among: Sequence[Records]) -> float:
@@ -204,6 +241,7 @@ def score_row(records: Records, metric: str, pairing: str | None, estimate: Esti
         "coverage": records.coverage,
         "failure_rate": records.failure_rate,
         **({} if records.scores is None else {"choice_probability": records.choice_probability}),
+        **({} if records.audited is None else {"audited": int((records.audited >= 0).sum())}),
         "hindsight": records.marked("hindsight"),
         "control": records.marked("control"),
         "gold_history": series.gold_history,

@@ -8,6 +8,7 @@ from typing import Any
 
 from harness.base.collector import rare_collections
 from harness.base.errors import HarnessError
+from harness.scoring.audits import Audit
 from harness.scoring.columns import task_records
 from harness.scoring.groups import PROFILE, comparable_groups
 from harness.scoring.ranking import Board, board
@@ -15,6 +16,7 @@ from harness.scoring.records import Records
 from harness.scoring.scorer import Scorer, score_row
 from harness.scoring.table import AnswerTable
 from harness.scoring.votes import add_votes
+from harness.store.audits import stored_raters
 from harness.store.runs import NO_JUDGE
 
 
@@ -24,6 +26,21 @@ class Scores:
 
     @cached_property
     def records(self) -> list[Records]:
+        return [*self._judged, *(each for audit in self._audits for each in audit.corrected())]
+
+    @cached_property
+    def agreements(self) -> list[Records]:
+        """Of judges with raters, and among raters."""
+        return [each for audit in self._audits for each in audit.agreements()]
+
+    @cached_property
+    def _audits(self) -> list[Audit]:
+        raters = stored_raters(sorted({each.store for each in self.table.series if each.store}))
+        tasks = self.table.tasks.values() if raters else ()
+        return [Audit([each for each in self._judged if each.task is task], raters) for task in tasks]
+
+    @cached_property
+    def _judged(self) -> list[Records]:
         with rare_collections():
             for task in self.table.tasks.values():
                 add_votes(self.table, task)
@@ -43,7 +60,12 @@ class Scores:
                     if metrics:
                         raise
                     self.table.problems += [str(error)] * (str(error) not in self.table.problems)
-        return rows if metrics else [*rows, *self._profile_rows()]
+        return rows if metrics else [*rows, *self.agreement_rows(), *self._profile_rows()]
+
+    def agreement_rows(self) -> Iterator[dict[str, Any]]:
+        for records in self.agreements:
+            for name in records.task.judge_metrics:
+                yield from self.scorer.rows(records, name)
 
     @cached_property
     def profiles(self) -> list[Board]:

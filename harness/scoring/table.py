@@ -33,6 +33,8 @@ class AnswerTable:
     ) -> None:
         self.registry, self.tasks, self.series = registry, {task.id: task for task in tasks}, list(series)
         self.problems = list(problems)
+        self.counted: dict[Series, Mapping[tuple[str, int], Mapping[str, Sequence[float]]]] = {}
+        """As `Records.counted`."""
         self._rows: dict[Series, Rows] = {}
         self.output = cache(self._output)
         self._tallies: dict[Series, Mapping[str, Tally]] = {}

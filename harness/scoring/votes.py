@@ -9,7 +9,7 @@ from harness.output import UNANSWERED, Answer
 from harness.scoring.table import PENDING, AnswerTable
 from harness.store.runs import NO_JUDGE, Series, TaskRun
 
-VOTE = "vote"
+VOTE, CORRECTED = "vote", "corrected"
 _FEWEST_VOTERS = 3
 
 
@@ -39,6 +39,11 @@ def add_votes(table: AnswerTable, task: TaskRun) -> None:
 
 def is_vote(series: Series) -> bool:
     return series.judge_id.startswith(f"{VOTE}/")
+
+
+def is_derived(series: Series) -> bool:
+    """It is worked out from other judges' verdicts, and so is on a board only when asked for."""
+    return is_vote(series) or series.judge_id == CORRECTED
 
 
 def _count(ballot: Sequence[Answer]) -> Answer:

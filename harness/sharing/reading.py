@@ -1,12 +1,13 @@
 """Adds a shared file's answers to a table, beside gold from the reader's own copy of the corpus."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harness.base.errors import HarnessError
+from harness.base.errors import HarnessError, listed
 from harness.base.hashing import digest
+from harness.base.options import Options, check
 from harness.data.files import Files
 from harness.output import Answer
 from harness.run.plan import Plan
@@ -20,9 +21,33 @@ from harness.tasks.dataset import Dataset
 from harness.tasks.task import Task
 
 
+class _Counted(Options):
+    rows: dict[tuple[str, int], dict[str, list[float]]]
+
+
+def add_reference(table: AnswerTable, catalog: Catalog, data_dir: str | Path | None) -> None:
+    """The installed runs of the tasks that the table has, or all if it is empty."""
+    paths = [path for folder in table.registry.reference_folders for path in sorted(folder.glob("*.json.gz"))]
+    files, own = {path: read_shared(path).tasks for path in paths}, {task.name for task in table.tasks.values()}
+    names = {task.name for tasks in files.values() for task in tasks}
+    if not names & (own or names):
+        groups = [name for name in catalog.groups if names.issuperset(catalog.groups.tasks(name) or [""])]
+        raise HarnessError(
+            f"no reference run is of {listed(sorted(own))}. There are some of: {listed(groups or names)}"
+        )
+    for path, tasks in files.items():
+        _add(table, [task for task in tasks if task.name in (own or names)], path, catalog, data_dir)
+
+
 def add_shared(table: AnswerTable, path: Path, catalog: Catalog, data_dir: str | Path | None) -> None:
+    _add(table, read_shared(path).tasks, path, catalog, data_dir)
+
+
+def _add(
+    table: AnswerTable, tasks: Sequence[SharedTask], path: Path, catalog: Catalog, data_dir: str | Path | None
+) -> None:
     """Where the table has the same model on the same task already, the one with more answers stays."""
-    for shared in read_shared(path).tasks:
+    for shared in tasks:
         if shared.id not in table.tasks:
             _add_task(table, shared, _dataset(table, shared, path, catalog, Files(data_dir)), path)
         task = table.tasks[shared.id]
@@ -34,6 +59,12 @@ def add_shared(table: AnswerTable, path: Path, catalog: Catalog, data_dir: str |
             if all(_answered(table.rows(each)) < _answered(rows) for each in rivals):
                 table.series = [each for each in table.series if each not in rivals]
                 tallies = {party: Tally(**each.model_dump()) for party, each in given.tallies.items()}
+                if (
+                    not series.condition and series.role == "model"
+                ):  # in the place of its texts stands what metrics counted in them
+                    counted = {name: each.value for name, each in rows.items() if each.value}
+                    table.counted[series] = check(_Counted, {"rows": counted}, f"{path} is damaged").rows
+                    rows = {name: Answer(each.status) for name, each in rows.items()} if counted else rows
                 table.add(series, rows, tallies)
 
 

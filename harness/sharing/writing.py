@@ -2,20 +2,28 @@
 
 import gzip
 import json
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from harness.base.errors import HarnessError
 from harness.base.export import replacing
 from harness.base.hashing import digest
 from harness.output import Answer
+from harness.scoring.columns import task_records
+from harness.scoring.metric import Metric, applies, get_metric
 from harness.scoring.table import UNREAD, AnswerTable
 from harness.sharing.format import FORMAT, HASHED, KIND, SharedSeries, SharedTally, is_shared, samples_hash
 from harness.store.runs import NO_JUDGE, Series, TaskRun
 
 _LONGEST_KEY = 40
+Counted = dict[tuple[str, int], dict[str, list[float]]]
 
 
 def write_shared(table: AnswerTable, path: Path) -> None:
@@ -35,6 +43,7 @@ def _task(table: AnswerTable, task: TaskRun) -> dict[str, Any]:
         for each in table.of(task)
         if each.role != "calibration" and (each.role != "baseline" or each.judge != NO_JUDGE)
     ]
+    counted = _counted(table, task)
     return {
         **{
             name: getattr(task, name)
@@ -42,11 +51,28 @@ def _task(table: AnswerTable, task: TaskRun) -> dict[str, Any]:
         },
         **{name: task.provenance.get(name, "") for name in ("settings", "time")},
         "samples_hash": samples_hash([task.samples[name] for name in task.scored]),
-        "series": [_series(table, task, each) for each in series],
+        "series": [_series(table, task, each, counted[each]) for each in series],
     }
 
 
-def _series(table: AnswerTable, task: TaskRun, series: Series) -> dict[str, Any]:
+def _counted(table: AnswerTable, task: TaskRun) -> Mapping[Series | None, Counted]:
+    """What the task's metrics count in each judged text, so that they can do without it."""
+    found: dict[Series | None, Counted] = defaultdict(lambda: defaultdict(dict))
+    for name in task.metrics:
+        with suppress(HarnessError):  # a metric that is not installed here
+            metric = get_metric(table.registry, name)
+            if not isinstance(metric, Metric) or "texts" not in metric.needs:
+                continue
+            for records in task_records(table, task):
+                if applies(metric, records):
+                    apart = replace(records, cluster=np.arange(len(records)), cluster_count=len(records))
+                    own = found[table.judged(records.series)]
+                    for row, counts in zip(records.names, metric.counts(apart).tolist(), strict=True):
+                        own[row][name] = counts
+    return found
+
+
+def _series(table: AnswerTable, task: TaskRun, series: Series, counted: Counted) -> dict[str, Any]:
     found, is_wordless = table.rows(series), False
     if any(each.status == UNREAD for each in found.values()):
         raise HarnessError(table.problems[0])
@@ -55,16 +81,15 @@ def _series(table: AnswerTable, task: TaskRun, series: Series) -> dict[str, Any]
         is_wordless = output.closed or output.wordless
     distinct: dict[str, int] = {}
 
-    def index(answer: Answer) -> int:
+    def index(name: tuple[str, int], answer: Answer) -> int:
         if not series.condition and series.role == "model":  # a text that only feeds another stage, or the judge
-            answer = Answer(answer.status)
+            answer = Answer(answer.status, counted.get(name))
         elif not is_wordless:
             answer = answer._replace(value=_hashed(answer.value, task.labels), label=_hashed(answer.label, task.labels))
         return distinct.setdefault(json.dumps(answer), len(distinct))
 
     names = task.checked if series.role == "check" else task.scored
-    answers = (found.get((name, repeat)) for name in names for repeat in range(series.repeats))
-    rows = [answer and index(answer) for answer in answers]
+    rows = [index(each, found[each]) if each in found else None for each in product(names, range(series.repeats))]
     tallies = {
         party: {name: getattr(each, name) for name in SharedTally.model_fields}
         for party, each in table.tally([series]).items()

@@ -59,6 +59,8 @@ class TaskRun:
     """How many samples a run with no limit has."""
     notes: list[str] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)
+    original: str | None = None
+    """The name of the task whose samples it asks in an altered form."""
     variant: str = ""
     """What tells it from other loaded runs of the same name."""
 

@@ -12,7 +12,7 @@ from harness.tasks.groups import Groups
 
 _DEFAULTS = "_defaults.yaml"
 _MERGED = {"stages", "generation_kwargs", "vars", "valence", "variants", "hypotheses", "metadata"}
-_NOT_INHERITED = {"task", "description", "include", "replace"}
+_NOT_INHERITED = {"task", "description", "include", "replace", "original"}
 _ENDINGS = (".yaml", ".yml")
 
 
@@ -131,7 +131,10 @@ class Catalog:
                     raise document.error(("variants", suffix), "a variant is a mapping of the keys that it changes")
                 name, prefix = f"{values['task']}_{suffix}", ("variants", suffix)
                 places = {keys[2:]: place for keys, place in document.places.items() if keys[:2] == prefix}
-                variant = _merge(task, Document(path, {**changes, "task": name, "variants": None}, places))
+                own = {"task": name, "variants": None}
+                if isinstance(original := changes.get("original"), str):
+                    own["original"] = original.replace("TASK", str(values["task"]))
+                variant = _merge(task, Document(path, changes | own, places))
                 self.tasks.setdefault(name, variant)
         elif {"corpus", "stages", "doc_to_text"} & values.keys() and not path.name.startswith("_"):
             raise document.error((), "'task' is required (or start the file's name with _ if it is only included)")

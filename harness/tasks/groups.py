@@ -29,6 +29,10 @@ class Groups(dict[str, Document]):
             raise self[name].error(("subsets", strays[0]), unknown("task of this group", strays[0], found))
         return self._kept(name, found)
 
+    def tasks(self, name: str) -> list[str]:
+        """As `members`, but a broken group has none."""
+        return list(found["tasks"]) if (found := self._described(name)) else []
+
     def holding(self, task: str) -> dict[str, dict[str, Any]]:
         """The groups that hold the task, each with its `tasks`, and the `metric` or the `profile` that it declares."""
         return {name: found for name in self if (found := self._described(name)) and task in found["tasks"]}

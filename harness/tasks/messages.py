@@ -33,8 +33,10 @@ class Prompter:
             self._latest = sample, History(lines)
         return self._latest[1]
 
-    def own_text(self, stage: Stage, sample: Sample) -> str:
+    def own_text(self, stage: Stage, sample: Sample, given: Mapping[str, Any]) -> str:
         """What a stage with `input` is about."""
+        if source := stage.config.input_template:
+            return self._task.templates.render(source, self._names(stage, sample, given, 0))
         if stage.config.input == UTTERANCE and sample.is_turn:
             return sample.turn.text
         value = {**sample.meta, **sample.fields}.get(stage.config.input or "")
@@ -42,6 +44,10 @@ class Prompter:
 
     def context(self, stage: Stage, sample: Sample, given: Mapping[str, Any], dropped: int = 0) -> dict[str, Any]:
         """A template's names, with the history less its `dropped` oldest turns."""
+        text = {"text": self.own_text(stage, sample, given)} if stage.config.input else {}
+        return self._names(stage, sample, {**text, **given}, dropped)
+
+    def _names(self, stage: Stage, sample: Sample, given: Mapping[str, Any], dropped: int) -> dict[str, Any]:
         config = self._task.config
         context = {"choices": sample.choices, **sample.fields, **config.vars}
         if stage.config.sees_target:
@@ -50,8 +56,6 @@ class Prompter:
         if sample.is_turn:
             history = self.history(sample)
             context |= {"history": History(history[dropped:]) if dropped else history, "speaker": sample.turn.speaker}
-        if stage.config.input:
-            context["text"] = self.own_text(stage, sample)
         return context | {"labels": self.dataset.labels, "scale": config.scale, **given}
 
     def messages(
@@ -71,7 +75,9 @@ class Prompter:
         turns = [
             Turn(each.speaker, each.text, fields=visible(self._task, each.fields or {})) for each in sample.history
         ]
-        turns += [Turn(sample.turn.speaker, sample.turn.text if stage.config.input else "")] * sample.is_turn
+        turns += [
+            Turn(sample.turn.speaker, sample.turn.text if stage.config.input == UTTERANCE else "")
+        ] * sample.is_turn
         dialogue = Dialogue(sample.dialogue.id, turns)
         return Sample(dialogue, sample.index, sample.id, sample.cluster, sample.fields, sample.choices)
 

@@ -62,8 +62,13 @@ class StageConfig(Options):
     procedure_kwargs: dict[str, Any] = {}
     roles: dict[str, str] = Field({}, description="A model SPEC for each further role that the procedure asks.")
     scored: bool | None = Field(None, description="Score its answers as they are. By default, if nothing reads them.")
-    input: str | None = Field(None, description="`utterance` or a column: the text to classify, given as `text`.")
+    input: str | None = Field(None, description="`utterance`, a column or Jinja: the text to classify, as `text`.")
     generation_kwargs: GenerationKwargs = GenerationKwargs()
+
+    @property
+    def input_template(self) -> str | None:
+        """The input, where it is Jinja text. That reads what the stage's template may read."""
+        return self.input if self.input and "{{" in self.input else None
 
 
 class Hypothesis(Options):
@@ -130,6 +135,7 @@ class TaskConfig(Options):
     breakdown: str | None = Field(None, description="A metric whose parts get a table of their own.")
     digits: int = Field(3, ge=0, le=8, description="The decimals with which its scores are printed.")
     hypotheses: dict[str, Hypothesis] = {}
+    original: str | None = Field(None, description="The task that this one alters, and is tested against.")
     published: str | None = Field(None, description="A CSV of published figures, relative to this file.")
     variants: dict[str, dict[str, Any] | None] = Field({}, description="Each makes a task TASK_NAME with these keys.")
     metadata: Metadata = Metadata()

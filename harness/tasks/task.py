@@ -162,8 +162,14 @@ class Task:
             known = [path.name for folder in self.registry.template_folders for path in folder.glob("[!_.]*/")]
             raise self.document.error(("template_dir",), unknown("template folder", config.template_dir, known))
         inline = shorthand.inline_template(config.doc_to_text or ""), self.document.where((shorthand.TEMPLATE,))
-        templates = Templates(folders, config.template_dir, {shorthand.TEMPLATE: inline} if config.doc_to_text else {})
+        written = {shorthand.TEMPLATE: inline} if config.doc_to_text else {}
         for name, stage in self.stages.items():
+            if source := stage.config.input_template:
+                written[source] = source, self.document.where(("stages", name, "input"))
+        templates = Templates(folders, config.template_dir, written)
+        for name, stage in self.stages.items():
+            if source := stage.config.input_template:
+                self._want(stage, templates.check(source, written[source][1]))
             for key in ("template", "system"):
                 if template := getattr(stage.config, key):
                     self._want(stage, templates.check(template, self.document.where(("stages", name, key))))
@@ -188,7 +194,9 @@ class Task:
 
     def _want_columns(self) -> None:
         config = self.config
-        inputs = [each.config.input for each in self.stages.values() if each.config.input]
+        inputs = [
+            each.config.input for each in self.stages.values() if each.config.input and not each.config.input_template
+        ]
         own = [] if self.has_rows else [UTTERANCE, "speaker", "split"]
         for key, names in {
             "doc_to_target": sorted(path[0] for path in self.target.paths) if self.target else [],

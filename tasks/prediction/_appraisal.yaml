@@ -45,6 +45,7 @@ metric_list:
   - positivity_bias
   - negativity_bias
   - accuracy_by_transition
+  - verbatim_recall
   - alignment  # only where the judge is an appraiser
 rank_metric: macro_f1
 # Plain, clearly emotional replies, model-written and model-labelled. No judge is trained on them.
@@ -56,7 +57,7 @@ hypotheses:
   H3: {claim: both together beat either alone, metric: accuracy, condition: q5, above: [q3, q4]}
   H4: {claim: directions beat chance, metric: direction_kappa, pairing: adjacent, condition: q3, above: chance}
 variants:
-  blind:
+  blind: &blind
     description: Q1 does not see the target; adds a control that is given another dialogue's expectation
     tag: blind
     stages:
@@ -72,6 +73,44 @@ variants:
         donor: true
     hypotheses:
       H1 control: {claim: it must be this sample's own expectation, metric: accuracy, condition: q3, above: [q3_donor]}
+  bridge:
+    description: An appraiser's ratings of the last two turns are the cue; the control is given another dialogue's
+    tag: bridge
+    citation: [emotion_prediction, affect_flow]
+    stages:
+      q1: null
+      q3: null
+      q4: null
+      q5: null
+      own_turn: &rated
+        title: Appraisal of the speaker's turn
+        meaning: an appraiser rates what the speaker last said
+        input: "{{ history | selectattr('speaker', 'eq', speaker) | map(attribute='text') | list | last | default('') }}"
+        from: appraiseplm
+        template: appraise.j2
+        output: ratings
+        output_kwargs: {emotion: false}
+      last_turn:
+        <<: *rated
+        title: Appraisal of the reply
+        meaning: an appraiser rates the turn that the speaker is about to answer
+        input: "{{ history[-1].text }}"
+      appraised:
+        title: Appraisal cue
+        meaning: it writes that turn, given both sets of ratings
+        template: appraisal_cue.j2
+        needs: [own_turn, last_turn]
+      appraised_donor:
+        title: Control
+        meaning: as appraised, but with the ratings from another dialogue
+        template: appraisal_cue.j2
+        needs: [own_turn, last_turn]
+        donor: true
+    replace: [hypotheses]
+    hypotheses:
+      B1: {claim: appraisals help, metric: accuracy, condition: appraised, above: [q2]}
+      B1 control: {claim: they must be this dialogue's own, metric: accuracy, condition: appraised, above: [appraised_donor]}
+    published: null
   all_turns:
     description: Shifts and non-shifts alike, for a fair reading of inertia
     tag: all_turns
@@ -104,5 +143,20 @@ variants:
         input: utterance
     metric_list: [accuracy, macro_f1, weighted_f1, kappa, auc]
     hypotheses: null
+    published: null
+  renamed:
+    description: The characters have other names, and the setting is not given; tested against the original
+    tag: renamed
+    original: TASK
+    samples: renamed_shifts
+    template_dir: renamed
+    published: null
+  blind_renamed:
+    <<: *blind
+    description: The blind task with the characters renamed; tested against the original
+    tag: blind_renamed
+    original: TASK_blind
+    samples: renamed_shifts
+    template_dir: renamed
     published: null
 metadata: {version: 1}

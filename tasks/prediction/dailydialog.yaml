@@ -13,3 +13,4 @@ labels:
   sadness: unhappy, sorry or disappointed
 label_map: {anger: anger, boredom: neutral, disgust: disgust, fear: fear, guilt: sadness, joy: happiness, no-emotion: neutral,
   pride: happiness, relief: happiness, sadness: sadness, shame: sadness, surprise: surprise, trust: happiness}
+variants: {renamed: null, blind_renamed: null}  # its speakers have no names

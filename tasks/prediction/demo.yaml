@@ -11,3 +11,6 @@ variants:
   all_turns: {tag: []}
   direct: {tag: []}
   recognition: {tag: []}
+  bridge: {tag: []}
+  renamed: {tag: []}
+  blind_renamed: {tag: []}

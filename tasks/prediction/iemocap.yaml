@@ -19,3 +19,5 @@ variants:
   improvised:
     description: Q1-Q6 on IEMOCAP's improvised dialogues, as the paper's text describes
     corpus_kwargs: {subset: improvised}
+  renamed: null  # its speakers have no names
+  blind_renamed: null
