@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote still opens whole, and is not paid for twice. tests/fixtures/format-1/make.py made it."""
+"""What earlier releases wrote still opens whole, and is not paid for twice. Each fixture's make.py made it."""
 
 import gzip
 import json
@@ -12,6 +12,7 @@ from invented import calls, rows_where
 from pinning import changed, scores
 from released import APPRAISER, FORMAT_1, hosted_run, install_all, main_run
 
+FORMAT_2 = FORMAT_1.with_name("format-2")
 CALL = ("task", "model", "judge", "sample_id", "repeat", "stage", "condition")
 
 
@@ -131,3 +132,11 @@ def test_a_hosted_model_has_no_call_left_to_pay_for(old):
     assert sum(row["calls"] for row in hosted_run(old["hosted"], dry_run=True).estimate) == 0
     Path("out/store.sqlite").unlink()
     assert sum(row["calls"] for row in hosted_run(old["hosted"], dry_run=True).estimate) > 0
+
+
+@pytest.mark.parametrize("source", ["second", FORMAT_2 / "shared.json.gz"])
+def test_a_store_and_a_shared_file_of_the_second_release_keep_their_scores(source, write):
+    write("second/store.sqlite", gzip.decompress((FORMAT_2 / "store.sqlite.gz").read_bytes()))
+    expected = json.loads(gzip.decompress((FORMAT_2 / "expected.json.gz").read_bytes()))
+    assert len(expected) > 20
+    assert changed(scores(expected), scores(harness.load(source).score("accuracy,macro_f1"))) == {}
