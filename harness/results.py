@@ -132,13 +132,14 @@ class Results:
     def _tables(self) -> list[Table]:
         if self.estimate:
             return [estimate_table(self.estimate)]
-        scores, boards, summaries = self.scores, [], []
+        scores, boards, summaries, audits = self.scores, [], [], []
         with suppress(HarnessError):  # a metric that fails leaves no board, and `problems` says why
             boards = scores.boards()
             summaries = [summary_table(scores.scorer, each) for each in boards]
+            audits = [table for each in boards for table in audit_tables(scores, each.group, each.metric)]
         if boards and any(task.caution > 1 for task in self.tasks):  # the boards are what it was run for
             return [*(board_tables(scores, each)[0] for each in boards), usage_table(self.table), *summaries]
-        return [*overview(scores), *summaries]
+        return [*overview(scores), *audits, *summaries]
 
 
 def _choice(condition: Names, tasks: Names, judge: Names) -> dict[str, Sequence[str]]:

@@ -1,6 +1,7 @@
 """What an audit shows: how far judges and raters agree, and the corrected scores beside the judges'."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from harness.present.tables import Table
 from harness.scoring.groups import Group, deciding
@@ -15,6 +16,10 @@ def audit_tables(scores: Scores, group: Group, metric: str, name: Callable[[str]
     agreements = [each for each in scores.agreements if each.task in group.tasks]
     if not agreements:
         return []
+    metric = agreements[0].task.rank_metric if group.profile else metric
+    group = replace(
+        group, tasks=[task for task in group.tasks if any(each.task is task for each in agreements)], profile={}
+    )
     corrected = [each for each in scores.records if each.series.judge == CORRECTED and each.task in group.tasks]
     is_shown = group.judges == [CORRECTED]
     return [
@@ -41,8 +46,8 @@ def _corrected(
     notes = [
         "A corrected score estimates what the raters would give if they labelled every reply, and its interval covers "
         f"the judge's errors too. `--judge {CORRECTED}` ranks and compares by it.",
-        *[f"A score needs labels from {MIN_CLUSTERS} dialogues, and 2 in each of its conditions: label more."]
-        * any("-" in row[4::2] for row in rows),
+        *[f"Label more: an interval needs {MIN_CLUSTERS} dialogues in all, and 2 in each condition."]
+        * any("[" not in row[4] for row in rows),
     ]
     return Table("Scores corrected by the raters' labels", columns, rows, notes, 2)
 

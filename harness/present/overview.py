@@ -25,7 +25,8 @@ def overview(scores: Scores) -> list[Table]:
     profiled = {task for board in scores.profiles for task in board.group.tasks}
     for task in (task for task in table.tasks.values() if task not in profiled):
         records = sorted(
-            (each for each in scores.records if each.task is task), key=lambda each: _ROLES.index(each.series.role)
+            (each for each in scores.records if each.task is task and each.audited is None),
+            key=lambda each: _ROLES.index(each.series.role),
         )
         for judge in dict.fromkeys(each.series.judge for each in records if each.series.role == "model"):
             mine = [

@@ -54,15 +54,14 @@ def audited_clusters(records: Records) -> int:
 
 
 def corrected_replicates(metric: AnyMetric, records: Records, weights: Array) -> dict[str, Array]:
-    """No parts for a metric that reads no label, or where fewer than two clusters were audited."""
+    """No parts for a metric that reads no label, or where none was given."""
     assert records.audited is not None
-    is_counted = isinstance(metric, Metric)
-    if (
-        audited_clusters(records) < 2
-        or (is_counted and not {"gold", "labels"} & {*metric.needs})
-        or "scores" in metric.needs
-    ):
+    reads_labels = {"gold", "labels"} & {*metric.needs} or not isinstance(metric, Metric)
+    if not reads_labels or "scores" in metric.needs:
         return {}
+    if not (clusters := audited_clusters(records)):
+        return metric.replicates(records, weights) if records.failed.all() else {}
+    weights = weights if clusters > 1 else weights[:1]  # one cluster tells nothing of the spread
     with np.errstate(divide="ignore", invalid="ignore"):
         if isinstance(metric, Metric):
             return _of_counts(metric, records, weights)
@@ -95,10 +94,11 @@ def _of_counts(metric: Metric, records: Records, weights: Array) -> dict[str, Ar
     # Clusters' gaps are resampled about their mean, so that a resample with few audited replies is no wilder.
     gaps, clusters = rated_part - records.trust * judged_part, audited_clusters(records)
     mean = gaps.sum(0) / labels.sum()
-    spread = weighted_sums(weights, gaps - labels * mean) * np.sqrt(clusters / (clusters - 1)) / labels.sum()
-    # A few labels that all agree with the judge do not show that it never errs: allow for up to one error unseen.
+    spread = weighted_sums(weights, gaps - labels * mean) * np.sqrt(clusters / max(clusters - 1, 1)) / labels.sum()
+    # A few labels with no surprise among them do not show that there is none: allow for up to one unseen.
     error = (perfect - judged).sum(0) / max(wrong.sum(), 1) / labels.sum()
-    is_spotless = (records.audited == records.predicted)[audited].all()
+    right = (records.audited == records.gold)[audited]
+    is_spotless = (right != wrong[audited]).all() or right.all() or not right.any()
     unseen = is_spotless * min(1, _UNSEEN_RATE * labels.sum()) * (1 - labels.sum() / replies.sum())
     draws = np.random.default_rng(seeded(records.series.id)).normal(0, np.sqrt(unseen), (len(weights), 1))
     draws[0] = 0
@@ -110,7 +110,7 @@ def _of_counts(metric: Metric, records: Records, weights: Array) -> dict[str, Ar
     at, near, far = (metric.parts(start + steps * _STEP * move, together) for steps in range(3))
     sizes = metric.sizes(rated_part.sum(0, keepdims=True), together) if metric.sizes else {}
     thin = {part for part, size in sizes.items() if size[0] < min(MIN_CLUSTERS, labels.sum())}
-    return {part: at[part] + (far[part] - near[part]) / _STEP for part in at if part not in thin}
+    return {part: np.round(at[part] + (far[part] - near[part]) / _STEP, 9) + 0.0 for part in at if part not in thin}
 
 
 def _side_by_side(records: Records, views: list[tuple[Array, Array]]) -> Records:

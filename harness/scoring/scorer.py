@@ -137,13 +137,12 @@ class Scorer:
         length = min(len(replicates) for group in by_task.values() for replicates, _ in group)
         means = [np.mean([replicates[:length] for replicates, _ in group], axis=0) for group in by_task.values()]
         mean = np.average(means, axis=0, weights=[weights[task] for task in by_task])
-        worth = _worth(min(clusters for group in by_task.values() for _, clusters in group), terms)
-        return None if worth is None else (mean, worth)
+        return mean, _worth(min(clusters for group in by_task.values() for _, clusters in group), terms)
 
     def _rows(self, records: Records, name: str, piece: str, pairing: str | None) -> Iterator[dict[str, Any]]:
         metric, (seen, parts) = self.metric(name), self._replicates(records, name, piece, pairing)
         clusters, caution = _worth(effective_clusters(seen.cluster), [[seen]]), records.task.caution
-        if not parts or clusters is None:
+        if not parts:
             return
         sizes = metric.sizes(metric.counts(seen).sum(0, keepdims=True), seen) if metric.sizes else {}
         for part in [""] if piece and "" in parts else parts:
@@ -209,12 +208,15 @@ def in_common(one: Records, other: Records) -> tuple[Records, Records]:
     return one.where(np.isin(first, second)), other.where(np.isin(second, first))
 
 
-def _worth(clusters: float, terms: Sequence[Sequence[Records]]) -> float | None:
-    """A corrected score rests on the clusters audited in all its terms together. With too few there is none."""
-    counts = [[audited_clusters(each) for each in term if each.audited is not None] for term in terms]
+def _worth(clusters: float, terms: Sequence[Sequence[Records]]) -> float:
+    """A corrected score rests on the clusters audited in all its terms together."""
+    counts = [
+        [audited_clusters(each) for each in term if each.audited is not None and not each.failed.all()]
+        for term in terms
+    ]
     if not (fewest := [min(each) for each in counts if each]):
         return clusters
-    return min(clusters, sum(fewest) - len(fewest) + 1) if sum(fewest) >= MIN_CLUSTERS else None
+    return min(clusters, sum(fewest) - len(fewest) + 1) if sum(fewest) >= MIN_CLUSTERS else 0
 
 
 def _caution(among: Sequence[Records]) -> float:

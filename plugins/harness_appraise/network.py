@@ -50,8 +50,8 @@ class Heads(nn.Module):
         if set(recipe.heads) != {"linear"}:
             self.shared = SharedAttention(width, recipe.attention_layers, recipe.attention_heads)
             self.pool = AttentionPool(width, dimensions + 1)
-            # As a linear layer starts. From zero, they could not grow in time at the paper's low learning rate.
-            self.rating_weights = nn.Parameter(torch.empty(dimensions, width).uniform_(-2, 2) / width**0.5)
+            reach = 0 if recipe.start_at_zero else 2 / width**0.5
+            self.rating_weights = nn.Parameter(torch.empty(dimensions, width).uniform_(-reach, reach))
             self.rating_bias = nn.Parameter(torch.zeros(dimensions))
         if "full" in recipe.heads:
             self.projection = nn.Sequential(nn.Linear(dimensions, width // 4), nn.LayerNorm(width // 4))

@@ -20,8 +20,8 @@ class Recipe(Options):
     attention_layers: int = Field(2, ge=0)
     attention_heads: int = Field(8, gt=0)
     dropout: float = Field(0.1, ge=0, lt=1)
-    encoder_dropout: bool = True
-    """Whether the encoder keeps the dropout that it was pretrained with."""
+    start_at_zero: bool = True
+    """The rating layers start at zero, not at random. That needs a high `head_learning_rate`."""
     max_tokens: int = Field(128, gt=2)
     trained_layers: int | None = Field(10, ge=0)
     """How many of the encoder's top layers learn. Null trains the whole encoder."""

@@ -117,8 +117,7 @@ class _Trainer:
     def __init__(self, network: Network, examples: list[_Example], accelerator: Accelerator) -> None:
         self._recipe = recipe = network.config.recipe
         self._examples, self._accelerator = examples, accelerator
-        frozen = _freeze(network.encoder, recipe.trained_layers)
-        self._without_dropout = frozen if recipe.encoder_dropout else [network.encoder]
+        self._frozen = _freeze(network.encoder, recipe.trained_layers)
         slow: list[nn.Parameter] = []
         fast: list[nn.Parameter] = []
         for name, parameter in network.named_parameters():
@@ -141,7 +140,7 @@ class _Trainer:
         recipe, batches, total = self._recipe, self._batches(epoch), 0.0
         progress = Progress(f"epoch {epoch}", len(batches), "batches")
         self._model.train()
-        for layer in self._without_dropout:
+        for layer in self._frozen:
             layer.eval()
         for done, batch in enumerate(batches, 1):
             ratings, labels = _targets([example for _, example in batch], self._accelerator.device)

@@ -83,10 +83,17 @@ def test_a_judge_that_knows_nothing_costs_no_precision():
     assert found.high - found.low == pytest.approx(alone, rel=0.12)
 
 
-def test_a_plain_function_is_corrected_too_and_nine_dialogues_give_no_score():
+def test_a_plain_function_is_corrected_too_and_nine_dialogues_give_no_interval():
     registry = Registry()
     registry.add("metric", "hits", lambda records: np.mean([each.gold == each.predicted for each in records]))
     _, gold, ((true, judged),) = world(np.random.default_rng(5), 100, 1, 0.3)
     found = scored(labels(judged), np.where(np.arange(len(gold)) % 2, true, -1), labels(gold), "hits", registry)
     assert found.low < (gold == true).mean() < found.high and not found.low < (gold == judged).mean()
-    assert scored(labels(judged), np.where(np.arange(len(gold)) < 27, true, -1), labels(gold)).value is None
+    assert scored(labels(judged), np.where(np.arange(len(gold)) < 27, true, -1), labels(gold)).low is None
+
+
+def test_twenty_wrong_replies_do_not_prove_a_score_of_zero_but_only_failures_do():
+    gold, rated = labels([0] * 600), np.where(np.arange(600) % 30 == 0, 1, -1)
+    found = scored(labels([2] * 600), rated, gold, "accuracy")
+    assert found.value == 0 and 0.05 < found.high < 0.2
+    assert scored([FAILED] * 600, np.full(600, -1), gold, "accuracy").high == 0

@@ -1,5 +1,8 @@
 # The recipe of the AppraisePLM paper. Its best encoder was microsoft/deberta-large.
+encoder: sentence-transformers/all-mpnet-base-v2
 heads: [full]
+start_at_zero: false
+averaging: 0
 trained_layers: null
 dropout: 0.01
 epochs: 10
