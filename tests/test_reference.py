@@ -8,6 +8,21 @@ from helpers import ROOT
 
 FOLDER = ROOT / "results/reference"
 NAME = ["task", "model", "judge", "condition", "metric", "pairing"]
+SHARES = ["informed:0", "informed:0.5", "informed:1"]
+ORACLE = """
+from harness import Evaluator, hookimpl
+
+
+class Oracle(Evaluator):
+    def classify(self, utterances):
+        gold = {turn.text: turn.label for each in self.corpus.dialogues for turn in each.turns}
+        return [gold.get(each.text) for each in utterances]
+
+
+@hookimpl
+def register(registry):
+    registry.add("evaluator", "oracle", Oracle)
+"""
 
 
 @pytest.mark.slow
@@ -19,3 +34,11 @@ def test_the_baselines_and_the_judge_give_the_reference_scores(server, data_dir)
     both = expected.merge(ours, on=NAME)
     assert len(both) == len(expected) > 300
     assert both.value_y.tolist() == pytest.approx(both.value_x.tolist(), nan_ok=True)
+
+
+def test_a_model_scores_in_step_with_the_share_of_real_replies_that_it_is_given(write):
+    write("control.py", (FOLDER / "control.py").read_text())
+    write("oracle.py", ORACLE)
+    results = harness.evaluate(SHARES, "demo_blind", judge="oracle", include_path=".", output_path="out")
+    scores = {row["model"]: row["accuracy"] for row in results.leaderboard()}
+    assert scores["informed:0"] < 0.3 < scores["informed:0.5"] < 0.8 and scores["informed:1"] == 1

@@ -51,9 +51,8 @@ def export(
     say(f"{len(drawn):,} replies: about {each:,} for each of {len(sources):,} sets of a task, model and condition.")
     if each < _ENOUGH_LABELS:
         gives = "only means over several sets" if each >= _FEWEST_LABELS else "no score"
-        say(
-            f"That gives {gives} an interval. For each set, give -n {2 * _ENOUGH_LABELS * len(sources)}, or --condition."
-        )
+        enough = 2 * _ENOUGH_LABELS * len(sources)
+        say(f"That gives {gives} an interval. For each set to have one, give -n {enough}, or choose with --condition.")
     say(f"Fill in `label` from the top, skipping none. Then: affect-eval audit import {folder} {output_path}")
     click.echo(output_path)
 

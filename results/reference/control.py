@@ -1,6 +1,15 @@
 """A positive control: a model that is given a known share of the real replies."""
 
+from functools import cache
+
 from harness import Files, Model, Registry, Reply, Request, Sample, hookimpl, load_corpus, seeded
+
+
+@cache
+def _turns(corpus: str) -> tuple[dict[str, Sample], list[Sample]]:
+    dialogues = load_corpus(corpus, "", Files(None)).dialogues
+    turns = [Sample(each, index) for each in dialogues for index in range(len(each.turns))]
+    return {each.id: each for each in turns}, turns
 
 
 class Informed(Model):
@@ -8,16 +17,9 @@ class Informed(Model):
 
     reads_place = True
 
-    def load(self) -> None:
-        self._turns: dict[str, tuple[dict[str, Sample], list[Sample]]] = {}
-
     async def generate(self, request: Request) -> Reply:
         corpus, name = request.place.task.partition("_")[0], request.place.sample_id
-        if corpus not in self._turns:
-            dialogues = load_corpus(corpus, "", Files()).dialogues
-            turns = [Sample(each, index) for each in dialogues for index in range(len(each.turns))]
-            self._turns[corpus] = {each.id: each for each in turns}, turns
-        by_id, turns = self._turns[corpus]
+        by_id, turns = _turns(corpus)
         real = by_id[name]
         if seeded("informed", corpus, name) % 1000 < 1000 * float(self.name):
             return Reply(real.turn.text)

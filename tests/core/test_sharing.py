@@ -103,3 +103,19 @@ def test_a_file_that_was_cut_short_is_refused_and_a_store_is_never_written_over(
     Path("run.gz").write_bytes(Path("run.gz").read_bytes()[:-20])
     assert "get it again" in cli("leaderboard", "run.gz", code=1).stderr
     assert "is a store" in cli("share", "out", "-o", "out/store.sqlite", code=1).stderr
+
+
+def test_reference_adds_the_installed_runs_of_the_same_tasks_only(share, cli, write):
+    offer = "from harness import hookimpl\nfrom pathlib import Path\n@hookimpl\ndef register(registry):\n"
+    write("offer.py", offer + "    registry.add_reference(Path('ours'))\n")
+    write_task(rows(40))
+    run({"theirs": knows(range(20))}, output_path="far")
+    share("far", "ours/quiz.json.gz")
+    run({"mine": knows()})
+    said = cli("leaderboard", "out", "--reference", "--include_path", ".", "--json").stdout
+    assert [row["model"] for row in json.loads(said)] == ["s:mine", "s:theirs"]
+    assert [row["model"] for row in load("out").leaderboard()] == ["s:mine"]
+    write_task(rows(40), task="other")
+    run({"mine": knows()}, "other", output_path="apart")
+    said = cli("report", "apart", "--reference", "--include_path", ".", code=1).stderr
+    assert "no reference run is of other. There are some of: " in said

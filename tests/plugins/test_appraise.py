@@ -14,6 +14,7 @@ from harness.cli.scaffold import scaffold
 from harness.testing import check_appraiser
 from harness_appraise import storage, train
 from harness_appraise.annotate import Annotations, annotate
+from harness_appraise.averaging import MovingAverage
 from harness_appraise.flow import analyse, conversation_emotion
 from harness_appraise.recipe import Recipe, read_recipe
 from harness_corpora.crowd_envent import DIMENSIONS
@@ -75,13 +76,28 @@ def test_the_loss_falls_and_the_saved_model_gives_the_same_outputs(invented, tin
 
 
 def test_an_interrupted_training_resumes_to_the_same_scores(invented, tiny, monkeypatch):
-    settings, run_epoch = recipe(tiny("mpnet")), train._Trainer.run_epoch
+    settings, run_epoch = recipe(tiny("mpnet"), averaging=0.5), train._Trainer.run_epoch
     whole = train.train(settings, Path("whole"), Files(invented), "cpu")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(train._Trainer, "run_epoch", lambda self, epoch: run_epoch(self, epoch) if epoch == 1 else 1 / 0)
         train.train(settings, Path("parts"), Files(invented), "cpu")
     resumed = train.train(settings, Path("parts"), Files(invented), "cpu")
-    assert [each["loss"] for each in resumed] == [each["loss"] for each in whole]
+    assert [(each["loss"], each["mse"]) for each in resumed] == [(each["loss"], each["mse"]) for each in whole]
+
+
+def test_the_saved_weights_are_the_moving_average_of_those_that_were_trained(invented, tiny, monkeypatch):
+    steps, update = [], MovingAverage.update
+
+    def noting(average):
+        steps.append(next(each.detach().clone() for each in average._parameters if each.shape == (21,)))
+        update(average)
+
+    monkeypatch.setattr(MovingAverage, "update", noting)
+    train.train(recipe(tiny("mpnet"), epochs=1, averaging=0.5), Path("model"), Files(invented), "cpu")
+    shares = (1 - 2 / len(steps)) ** torch.arange(len(steps)).flip(0)
+    saved = storage.load(Path("model")).heads.rating_bias.detach()
+    torch.testing.assert_close(saved, shares @ torch.stack(steps) / shares.sum())
+    assert not torch.allclose(saved, steps[-1])
 
 
 def test_training_stops_early_when_nothing_improves(invented, tiny):
