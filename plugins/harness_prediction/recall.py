@@ -72,7 +72,7 @@ def _remark(parts: Mapping[str, Estimate]) -> Remark:
     is_flagged = (excess.value or 0) >= _LEAST_UNTESTED if excess.low is None else excess.low > _LEAST_EXCESS
     shares = f"{_NAME} {parts['']}, against {Estimate(parts[_CONTROL].value)} for other dialogues' turns"
     if is_flagged:
-        return Remark(f"seems to have memorised this script, so its score may be recall: it has {shares}", True)
+        return Remark(f"seems to have memorised the script: it has {shares}", True)
     return Remark(f"has {shares}", False)
 
 
