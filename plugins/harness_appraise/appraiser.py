@@ -18,7 +18,7 @@ def default_folder() -> Path:
 
 class AppraiserOptions(CheckpointOptions):
     head: Head | None = None
-    """An ablation that was trained beside the model's own head."""
+    """Another head that was trained beside the model's own."""
     batch_size: int = Field(48, gt=0)
 
 

@@ -15,10 +15,10 @@ def appraise() -> None:
 
 
 @appraise.command()
-@flag("--encoder", help="Any text encoder on the Hub or in a folder.  [default: all-mpnet-base-v2]")
+@flag("--encoder", help="Any text encoder on the Hub or in a folder.  [default: all-roberta-large-v1]")
 @flag("-o", "--output_path", type=PATH, help="A new folder. The default is where a bare `appraiseplm` looks.")
-@flag("-C", "--config", help="A YAML file of settings, or `paper` for the paper's recipe.")
-@flag("--text_only", is_flag=True, help="The ablation: the emotion head does not see the appraisals.")
+@flag("-C", "--config", help="A YAML file of settings, `small` for a quicker recipe, or `paper` for the paper's.")
+@flag("--text_only", is_flag=True, help="Train only the emotion head that does not see the appraisals.")
 @flag("--epochs", type=int)
 @flag("-L", "--limit", type=int, help="Use only this many texts, for a trial.")
 @flag("--seed", type=int)

@@ -14,23 +14,23 @@ Head = Literal["full", "text", "linear"]
 
 
 class Recipe(Options):
-    encoder: str = "sentence-transformers/all-mpnet-base-v2"
-    heads: list[Head] = Field(["full", "text", "linear"], min_length=1)
-    """Trained side by side on one encoder. The first is the model's own; the others are its ablations."""
+    encoder: str = "sentence-transformers/all-roberta-large-v1"
+    heads: list[Head] = Field(["text", "full", "linear"], min_length=1)
+    """Trained side by side on one encoder. The first is the model's own; the others are there to compare it with."""
     attention_layers: int = Field(2, ge=0)
     attention_heads: int = Field(8, gt=0)
     dropout: float = Field(0.1, ge=0, lt=1)
     start_at_zero: bool = True
     """The rating layers start at zero, not at random. That needs a high `head_learning_rate`."""
     max_tokens: int = Field(128, gt=2)
-    trained_layers: int | None = Field(10, ge=0)
+    trained_layers: int | None = Field(12, ge=0)
     """How many of the encoder's top layers learn. Null trains the whole encoder."""
     epochs: int = Field(3, gt=0)
     patience: int = Field(3, gt=0)
     batch_size: int = Field(16, gt=0)
-    learning_rate: float = Field(6e-5, gt=0)
+    learning_rate: float = Field(3e-5, gt=0)
     head_learning_rate: float = Field(1e-3, gt=0)
-    averaging: float = Field(0, ge=0, le=1)
+    averaging: float = Field(0.2, ge=0, le=1)
     """Keep a moving average of the weights, which looks back over about this share of the steps."""
     weight_decay: float = Field(0.01, ge=0)
     warmup: float = Field(0.06, ge=0, lt=1)

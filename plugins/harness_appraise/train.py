@@ -90,7 +90,7 @@ def _history_so_far(recipe: Recipe, folder: Path) -> list[dict[str, Any]]:
 
 
 def _best_epoch(history: list[dict[str, Any]]) -> int:
-    return int(min(history, key=lambda each: each["mse"] - each["macro_f1"])["epoch"]) if history else 0
+    return int(min(history, key=lambda each: each["mse"])["epoch"]) if history else 0
 
 
 def _examples(network: Network, masked: Corpus, visible: Corpus, split: str) -> list[_Example]:

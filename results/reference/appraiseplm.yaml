@@ -1,3 +1,7 @@
-model: ["appraiseplm:appraiser", "appraiseplm:appraiser,head=text", "appraiseplm:appraiser,head=linear"]
+model:
+  - appraiseplm:appraiser
+  - appraiseplm:appraiser,head=full
+  - appraiseplm:appraiser,head=linear
+  - appraiseplm:paper
 tasks: [crowd_envent, crowd_envent_visible]
 output_path: ../appraiseplm
