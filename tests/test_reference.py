@@ -42,3 +42,13 @@ def test_a_model_scores_in_step_with_the_share_of_real_replies_that_it_is_given(
     results = harness.evaluate(SHARES, "demo_blind", judge="oracle", include_path=".", output_path="out")
     scores = {row["model"]: row["accuracy"] for row in results.leaderboard()}
     assert scores["informed:0"] < 0.3 < scores["informed:0.5"] < 0.8 and scores["informed:1"] == 1
+
+
+@pytest.mark.slow
+def test_a_first_run_of_the_quick_suite_stands_beside_the_reference_models(server, data_dir):
+    harness.evaluate(server.spec(), "affect_quick", output_path="out", data_dir=data_dir, resamples=0)
+    board = harness.load("out", reference=True, resamples=0).leaderboard()
+    found = {row["model"]: row["value"] for row in board if row["board"].startswith("affect_quick")}
+    stated = pd.read_csv(FOLDER / "affect_quick.csv").query("metric == 'profile'").set_index("model").value
+    assert len(stated) == 3 and found.keys() == {server.spec(), *stated.index}
+    assert [found[name] for name in stated.index] == pytest.approx(stated.tolist())
