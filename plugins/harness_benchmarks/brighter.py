@@ -66,7 +66,7 @@ class PerEmotion(Picked):
         return self.candidates(sample).get(found[1].lower()) if found and is_clear else None
 
     def answer(self, replies: Mapping[str, Reply], sample: Sample) -> Answer:
-        parts = {name: self.picked(replies[name], sample) for name in self.terms.ratings}
+        parts = {name: self.picked(replies[name], sample) for name in self.terms.ratings if name in replies}
         status = next((each.status for each in parts.values() if each.status != "ok"), "ok")
         value = {name: each.value for name, each in parts.items()}
         return Answer(status, value, ratings=list(value.values()))

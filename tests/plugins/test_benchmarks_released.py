@@ -140,6 +140,7 @@ def test_saying_yes_to_every_emotion_gets_brighters_known_scores(data_dir):
 def test_the_suite_gives_100_to_gold_and_nothing_to_a_model_that_never_answers(data_dir):
     """Gold is written out as each output type's own example, so this also reads back what each of them writes."""
     mute = run({"mute": lambda _: "?"}, "affect_quick", data_dir=data_dir)
+    assert "unread" not in {row["status"] for row in mute.samples()} and not mute.problems
     lines = []
     for task in mute.tasks:
         for stage in task.conditions:
