@@ -121,6 +121,7 @@ def test_installed_packages_reach_the_leaderboard(cli, server, monkeypatch):
 def test_an_installed_copy_runs_outside_the_checkout(server, source):
     leave = shutil.ignore_patterns(".*", "build", "dist", "results", "*.egg-info", "__pycache__")
     copy = shutil.copytree(ROOT, Path("copy").resolve(), ignore=leave)
+    shutil.copytree(ROOT / "results/reference", copy / "results/reference", ignore=leave)
     if source == "git":
         for command in (
             ["init", "-q"],
