@@ -144,7 +144,6 @@ def test_validation_names_an_absent_file_but_reads_no_named_corpus_without_need(
         ({"first": {"output": "label", "scored": False}}, {"answer"}),
         ({"first": {"output": "label"}}, {"answer", "first"}),
     ],
-    ids=str,
 )
 def test_a_stage_is_scored_if_nothing_reads_it_or_the_task_says_so(write, stages, conditions):
     write("story.j2", "{{ story }}")
