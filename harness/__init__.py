@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from harness.scoring.metric import Metric, Need, Remark
     from harness.scoring.records import Array, Record, Records
     from harness.scoring.scorer import Scorer
-    from harness.scoring.statistics import Estimate, cluster_means
+    from harness.scoring.statistics import MIN_CLUSTERS, Estimate, cluster_means
     from harness.store.audits import Rater
     from harness.store.database import DEFAULT_FOLDER
     from harness.tasks.dataset import Dataset
@@ -64,7 +64,7 @@ _HOMES = {
     "evaluation": "evaluate load run_task write_report",
     "output": "Answer NO_ANSWER Output Question Stop Terms",
     "procedure": "Ask Procedure",
-    "scoring.statistics": "Estimate cluster_means",
+    "scoring.statistics": "MIN_CLUSTERS Estimate cluster_means",
     "scoring.groups": "Group pick",
     "scoring.audits": "JudgedReply",
     "store.audits": "Rater",
@@ -72,15 +72,15 @@ _HOMES = {
 }
 
 __all__ = [
-    "DEFAULT_FOLDER", "MAX_TURN_CHARS", "NO_ANSWER", "Answer", "Appraisal", "Appraiser", "Array", "Ask", "Corpus",
-    "Dataset", "Dialogue", "Download", "Estimate", "Evaluator", "Files", "Group", "HarnessError", "JudgedReply",
-    "LicensedDataMissing", "LocalModel", "Metric", "Model", "Need", "Options", "Output", "Picture", "Plugin",
-    "Prediction", "Price", "Procedure", "Progress", "Question", "Rater", "Record", "Records", "Registry", "Remark",
-    "Reply", "Request", "Results", "Row", "Sample", "Scorer", "Section", "Settings", "Source", "Stop", "Table",
-    "Terms", "Turn", "Usage", "Utterance", "cache_folder", "check", "cluster_means", "describe", "digest", "drawing",
-    "evaluate", "format_for", "has_reasoning", "hookimpl", "listed", "load", "load_corpus", "pick", "public_url",
-    "read_yaml", "refuse_overwrite", "remember", "replacing", "run_task", "say", "seeded", "unknown", "unshield",
-    "without_credentials", "without_reasoning", "write_report", "write_rows",
+    "DEFAULT_FOLDER", "MAX_TURN_CHARS", "MIN_CLUSTERS", "NO_ANSWER", "Answer", "Appraisal", "Appraiser", "Array",
+    "Ask", "Corpus", "Dataset", "Dialogue", "Download", "Estimate", "Evaluator", "Files", "Group", "HarnessError",
+    "JudgedReply", "LicensedDataMissing", "LocalModel", "Metric", "Model", "Need", "Options", "Output", "Picture",
+    "Plugin", "Prediction", "Price", "Procedure", "Progress", "Question", "Rater", "Record", "Records", "Registry",
+    "Remark", "Reply", "Request", "Results", "Row", "Sample", "Scorer", "Section", "Settings", "Source", "Stop",
+    "Table", "Terms", "Turn", "Usage", "Utterance", "cache_folder", "check", "cluster_means", "describe", "digest",
+    "drawing", "evaluate", "format_for", "has_reasoning", "hookimpl", "listed", "load", "load_corpus", "pick",
+    "public_url", "read_yaml", "refuse_overwrite", "remember", "replacing", "run_task", "say", "seeded", "unknown",
+    "unshield", "without_credentials", "without_reasoning", "write_report", "write_rows",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -29,7 +29,6 @@ from harness.scoring.groups import comparable_groups
 from harness.scoring.records import Records
 from harness.scoring.scores import Scores
 from harness.scoring.table import AnswerTable
-from harness.scoring.votes import CORRECTED
 from harness.store.runs import NO_JUDGE, TaskRun
 
 Names = str | Sequence[str]
@@ -91,8 +90,7 @@ class Results:
 
     def audit(self) -> Rows:
         """The rows of `affect-eval audit import --json`: the corrected scores, and the agreement with the raters."""
-        scores = self.scores
-        rows = [*(row for row in self.rows if row["judge"] == CORRECTED), *scores.agreement_rows()]
+        scores, rows = self.scores, self.scores.audit_rows()
         groups = comparable_groups(scores.records)
         return Rows(rows, lambda: [table for each in groups for table in audit_tables(scores, each, each.metric)])
 

@@ -20,7 +20,7 @@ def audit_tables(scores: Scores, group: Group, metric: str, name: Callable[[str]
     group = replace(
         group, tasks=[task for task in group.tasks if any(each.task is task for each in agreements)], profile={}
     )
-    corrected = [each for each in scores.records if each.series.judge == CORRECTED and each.task in group.tasks]
+    corrected = [each for each in scores.corrected if each.task in group.tasks]
     is_shown = group.judges == [CORRECTED]
     return [
         *([] if is_shown else [_corrected(scores.scorer, group, corrected, metric, name)]),
@@ -31,7 +31,7 @@ def audit_tables(scores: Scores, group: Group, metric: str, name: Callable[[str]
 def _corrected(
     scorer: Scorer, group: Group, records: Sequence[Records], metric: str, name: Callable[[str], str]
 ) -> Table:
-    metrics, rows = list(dict.fromkeys((metric, group.tasks[0].metrics[0]))), []
+    metrics, rows, needs_more = list(dict.fromkeys((metric, group.tasks[0].metrics[0]))), [], False
     for model in group.models:
         own = [each for each in records if each.series.model == model]
         if used := deciding(own) or own:
@@ -39,6 +39,7 @@ def _corrected(
             judged = [each for each in group.entrants[model] if (each.task, each.condition) in audited]
             labels = sum(int((each.audited >= 0).sum()) for each in used if each.audited is not None)
             found = (scorer.average(side, each).shown(group.digits) for each in metrics for side in (judged, used))
+            needs_more |= scorer.average(used, metric).low is None
             over = ", ".join(dict.fromkeys(each.task.title for each in used)) if len(group.tasks) > 1 else ""
             conditions = ", ".join(dict.fromkeys(each.shown_as for each in used))
             rows.append([name(model), "; ".join(filter(None, (over, conditions))), f"{labels:,}", *found])
@@ -46,8 +47,7 @@ def _corrected(
     notes = [
         "A corrected score estimates what the raters would give if they labelled every reply, and its interval covers "
         f"the judge's errors too. `--judge {CORRECTED}` ranks and compares by it.",
-        *[f"Label more: an interval needs {MIN_CLUSTERS} dialogues in all, and 2 in each condition."]
-        * any("[" not in row[4] for row in rows),
+        *[f"Label more: an interval needs {MIN_CLUSTERS} dialogues in all, and 2 in each condition."] * needs_more,
     ]
     return Table("Scores corrected by the raters' labels", columns, rows, notes, 2)
 

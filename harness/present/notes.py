@@ -1,7 +1,7 @@
 """The marks and remarks that stand beside scores."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -10,6 +10,7 @@ from harness.base.errors import HarnessError, listed
 from harness.output import UNANSWERED
 from harness.procedure import JUDGE
 from harness.scoring.groups import Group, deciding
+from harness.scoring.metric import Remark
 from harness.scoring.ranking import MAX_TRUNCATED, MORE_TOKENS, truncated_share
 from harness.scoring.records import Records
 from harness.scoring.scorer import Scorer
@@ -100,26 +101,23 @@ def habits(records: Records) -> list[str]:
     return notes
 
 
-def metric_remarks(scorer: Scorer, records: Sequence[Records], task_named: bool = False) -> list[str]:
+def metric_remarks(scorer: Scorer, records: Sequence[Records], task_named: bool = False) -> Iterator[Remark]:
     """Those that the tasks' metrics make on each model."""
     found: dict[tuple[TaskRun, str], list[Records]] = defaultdict(list)
     for each in deciding([each for each in records if each.series.role == "model" and not is_derived(each.series)]):
         found[each.task, each.series.model].append(each)
-    notes = []
     for (task, model), own in found.items():
         for name in task.metrics:
             with suppress(HarnessError):  # a metric that fails is reported with the scores
                 if remark := scorer.remark(own, name):
-                    notes.append(
-                        f"{'Warning: ' * remark.warns}{model}{f', on {task.title},' * task_named} {remark.text}."
-                    )
-    return notes
+                    who = model + f", on {task.title}," * task_named
+                    yield Remark(f"{'Warning: ' * remark.warns}{who} {remark.text}.", remark.warns)
 
 
 def warnings(scorer: Scorer, group: Group) -> list[str]:
     """Those of the metrics' remarks that a reader of the board must not miss."""
     records = [each for model in group.models for each in group.entrants[model]]
-    return [note for note in metric_remarks(scorer, records, task_named=True) if note.startswith("Warning")]
+    return [each.text for each in metric_remarks(scorer, records, task_named=True) if each.warns]
 
 
 def losses(table: AnswerTable, series: Sequence[Series]) -> list[str]:

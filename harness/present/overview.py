@@ -42,7 +42,7 @@ def overview(scores: Scores) -> list[Table]:
         last.notes = [
             *glossary,
             *last.notes,
-            *notes.metric_remarks(scores.scorer, records),
+            *(each.text for each in notes.metric_remarks(scores.scorer, records)),
             *task.notes,
             *dict.fromkeys(remarks),
             *notes.losses(table, table.of(task)),

@@ -139,18 +139,15 @@ def matched(one: Sequence[Records], other: Sequence[Records]) -> list[tuple[Reco
 
 
 def _chosen(records: Sequence[Records], tasks: Sequence[str], judges: Sequence[str]) -> list[Records]:
-    def names(task: TaskRun) -> set[str]:
-        return {task.name, task.title, *task.groups}
-
     def judge_names(each: Records) -> set[str]:
         return {each.series.judge, *[VOTE] * is_vote(each.series)}
 
-    tasks = [pick("task", name, (name for each in records for name in names(each.task))) for name in tasks]
+    tasks = [pick("task", name, (name for each in records for name in each.task.names)) for name in tasks]
     judges = [pick("judge", name, (name for each in records for name in judge_names(each))) for name in judges]
     return [
         each
         for each in records
-        if (not tasks or names(each.task).intersection(tasks))
+        if (not tasks or each.task.names.intersection(tasks))
         and (judge_names(each) & {*judges, NO_JUDGE} if judges else not is_derived(each.series))
     ]
 

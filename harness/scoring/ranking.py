@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from statistics import fmean
 
-from harness.scoring.comparison import between_models
+from harness.scoring.comparison import between_models, with_holm
 from harness.scoring.groups import PROFILE, Group
 from harness.scoring.overlap import MAX_MISSING, is_thin
 from harness.scoring.profile import scorer_for
 from harness.scoring.records import Records
 from harness.scoring.scorer import Scorer
-from harness.scoring.statistics import ALPHA, Estimate, holm
+from harness.scoring.statistics import Estimate
 from harness.scoring.table import AnswerTable
 from harness.store.runs import NO_JUDGE, Series
 
@@ -70,8 +70,8 @@ def board(table: AnswerTable, scorer: Scorer, group: Group, metric: str | None, 
         each.rank = 1 + [other.score.value for other in ranked].index(each.score.value)
     pairs = list(combinations(ranked, 2))
     tests = [between_models(scorer, group, [one.model, other.model], conditions, metric) for one, other in pairs]
-    for (one, other), p in zip(pairs, holm([test.p for test in tests]), strict=True):
-        if p is None or p >= ALPHA:
+    for (one, other), test in zip(pairs, with_holm(tests), strict=True):
+        if not test.sign:
             one.tied_with.append(other.model)
             other.tied_with.append(one.model)
     used = dict.fromkeys(each.shown_as for each in behind[group.models[0]])

@@ -26,7 +26,12 @@ class Scores:
 
     @cached_property
     def records(self) -> list[Records]:
-        return [*self._judged, *(each for audit in self._audits for each in audit.corrected())]
+        return [*self._judged, *self.corrected]
+
+    @cached_property
+    def corrected(self) -> list[Records]:
+        """Those that raters' labels correct."""
+        return [each for audit in self._audits for each in audit.corrected()]
 
     @cached_property
     def agreements(self) -> list[Records]:
@@ -49,8 +54,15 @@ class Scores:
     @rare_collections()
     def rows(self, metrics: Sequence[str] = ()) -> list[dict[str, Any]]:
         """Without `metrics`, those that each task lists, of which one that fails spares the others."""
+        rows = self._rows(self.records, metrics)
+        return rows if metrics else [*rows, *self._agreement_rows(), *self._profile_rows()]
+
+    def audit_rows(self) -> list[dict[str, Any]]:
+        return [*self._rows(self.corrected), *self._agreement_rows()]
+
+    def _rows(self, among: Sequence[Records], metrics: Sequence[str] = ()) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = []
-        for records in self.records:
+        for records in among:
             task = records.task
             listed = {"reference": task.judge_metrics or task.metrics, "check": task.check_metrics}
             for name in metrics or listed.get(records.series.role, task.metrics):
@@ -60,9 +72,9 @@ class Scores:
                     if metrics:
                         raise
                     self.table.problems += [str(error)] * (str(error) not in self.table.problems)
-        return rows if metrics else [*rows, *self.agreement_rows(), *self._profile_rows()]
+        return rows
 
-    def agreement_rows(self) -> Iterator[dict[str, Any]]:
+    def _agreement_rows(self) -> Iterator[dict[str, Any]]:
         for records in self.agreements:
             for name in records.task.judge_metrics:
                 yield from self.scorer.rows(records, name)

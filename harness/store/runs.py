@@ -68,6 +68,11 @@ class TaskRun:
     def title(self) -> str:
         return f"{self.name} [{self.variant}]" if self.variant else self.name
 
+    @property
+    def names(self) -> set[str]:
+        """Those by which a user can choose it."""
+        return {self.name, self.title, *self.groups}
+
     def to_json(self) -> dict[str, Any]:
         dialogues = {each.dialogue.id: each.dialogue for each in self.samples.values()}
         return vars(self) | {

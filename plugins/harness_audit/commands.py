@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from harness_audit.drawing import Source
 
 _MOST_MISSING = 0.1
-_FEWEST_LABELS, _ENOUGH_LABELS = 2, 10
+_FEWEST_LABELS = 2
 
 
 @click.group()
@@ -35,6 +35,7 @@ def export(
     folder: Path, size: int, output_path: Path, seed: int, include_path: Sequence[Path], **only: list[str]
 ) -> None:
     """Write a blind, shuffled sheet of replies to label."""
+    from harness import MIN_CLUSTERS
     from harness_audit.drawing import check_new, draw, write_sheet
 
     check_new(output_path)
@@ -49,9 +50,9 @@ def export(
     write_sheet(drawn := draw(sources, size, seed), output_path)
     each = len(drawn) // len(sources)
     say(f"{len(drawn):,} replies: about {each:,} for each of {len(sources):,} sets of a task, model and condition.")
-    if each < _ENOUGH_LABELS:
+    if each < MIN_CLUSTERS:
         gives = "only means over several sets" if each >= _FEWEST_LABELS else "no score"
-        enough = 2 * _ENOUGH_LABELS * len(sources)
+        enough = 2 * MIN_CLUSTERS * len(sources)
         say(f"That gives {gives} an interval. For each set to have one, give -n {enough}, or choose with --condition.")
     say(f"Fill in `label` from the top, skipping none. Then: affect-eval audit import {folder} {output_path}")
     click.echo(output_path)
@@ -104,9 +105,7 @@ def _chosen(
 
     for what, given in {"task": tasks, "model": models, "condition": conditions}.items():
         names = [
-            {"task": {each.task.name, each.task.title, *each.task.groups}, "model": {each.series.model}}.get(
-                what, {each.condition}
-            )
+            {"task": each.task.names, "model": {each.series.model}, "condition": {each.condition}}[what]
             for each, _ in sources
         ]
         wanted = {pick(what, name, set().union(*names)) for name in given}
