@@ -1,4 +1,4 @@
-"""The committed reference results still follow from their config."""
+"""A user's run joins the reference runs, whose stated scores still follow from their files."""
 
 import pandas as pd
 import pytest
@@ -7,7 +7,7 @@ import harness
 from helpers import ROOT
 
 FOLDER = ROOT / "results/reference"
-NAME = ["task", "model", "judge", "condition", "metric", "pairing"]
+MODELS = {"SmolLM2-135M", "SmolLM2-360M", "SmolLM2-1.7B"}
 SHARES = ["informed:0", "informed:0.5", "informed:1"]
 ORACLE = """
 from harness import Evaluator, hookimpl
@@ -25,15 +25,31 @@ def register(registry):
 """
 
 
+def assert_beside_the_reference_models(spec, group, file):
+    board = harness.load("out", reference=True, resamples=0).leaderboard()
+    found = {row["model"]: row["value"] for row in board if row["board"].startswith(f"{group}:")}
+    stated = pd.read_csv(FOLDER / file)
+    stated = stated[stated.board.str.startswith(f"{group}:")].set_index("model").value
+    assert set(stated.index) >= MODELS and found.keys() == {spec, *stated.index}
+    assert [found[name] for name in stated.index] == pytest.approx(stated.tolist())
+
+
 @pytest.mark.slow
-def test_the_baselines_and_the_judge_give_the_reference_scores(server, data_dir):
-    reference = pd.read_csv(FOLDER / "prediction.csv", keep_default_na=False, na_values={"value": ""})
-    results = harness.evaluate(server.spec(), config=FOLDER / "prediction.yaml", output_path="out", data_dir=data_dir)
-    ours = pd.DataFrame(results.score(list(reference.metric.unique()))).fillna({"pairing": ""})
-    expected = reference[~reference.model.str.startswith("hf:")]
-    both = expected.merge(ours, on=NAME)
-    assert len(both) == len(expected) > 300
-    assert both.value_y.tolist() == pytest.approx(both.value_x.tolist(), nan_ok=True)
+@pytest.mark.parametrize("group", ["affect_quick", "affect_medium"])
+def test_a_first_run_of_the_suite_stands_beside_the_reference_models(server, data_dir, group):
+    harness.evaluate(server.spec(), group, output_path="out", data_dir=data_dir, resamples=0)
+    assert_beside_the_reference_models(server.spec(), group, "suite.csv")
+
+
+@pytest.mark.slow
+def test_a_first_blind_run_stands_beside_the_reference_models_and_has_their_judge(server, data_dir):
+    ours = harness.evaluate(server.spec(), "leaderboard", limit=240, output_path="out", data_dir=data_dir, resamples=0)
+    assert_beside_the_reference_models(server.spec(), "leaderboard", "leaderboard.csv")
+    fresh, shipped = (
+        {row["task"]: row["value"] for row in each.score("kappa") if row["condition"] == "reference"}
+        for each in (ours, harness.load(FOLDER / "leaderboard.json.gz", data_dir=data_dir, resamples=0))
+    )
+    assert len(fresh) == 3 and fresh == pytest.approx(shipped)
 
 
 def test_a_model_scores_in_step_with_the_share_of_real_replies_that_it_is_given(write):
@@ -42,13 +58,3 @@ def test_a_model_scores_in_step_with_the_share_of_real_replies_that_it_is_given(
     results = harness.evaluate(SHARES, "demo_blind", judge="oracle", include_path=".", output_path="out")
     scores = {row["model"]: row["accuracy"] for row in results.leaderboard()}
     assert scores["informed:0"] < 0.3 < scores["informed:0.5"] < 0.8 and scores["informed:1"] == 1
-
-
-@pytest.mark.slow
-def test_a_first_run_of_the_quick_suite_stands_beside_the_reference_models(server, data_dir):
-    harness.evaluate(server.spec(), "affect_quick", output_path="out", data_dir=data_dir, resamples=0)
-    board = harness.load("out", reference=True, resamples=0).leaderboard()
-    found = {row["model"]: row["value"] for row in board if row["board"].startswith("affect_quick")}
-    stated = pd.read_csv(FOLDER / "affect_quick.csv").query("metric == 'profile'").set_index("model").value
-    assert len(stated) == 3 and found.keys() == {server.spec(), *stated.index}
-    assert [found[name] for name in stated.index] == pytest.approx(stated.tolist())

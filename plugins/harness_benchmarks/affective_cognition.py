@@ -12,6 +12,7 @@ from harness_benchmarks.picked import Picked, letters
 from harness_benchmarks.sources import names, reading, text_of
 
 _FOLDER = "affective_cognition"
+_FORMS = ("A:{}", "A: {}", "{}.")  # the one that is asked for, then the others that `read` takes
 _SYSTEMS = {"system": "evaluation_0shot.txt", "reasoning_system": "evaluation_0shot_cot.txt"}
 
 
@@ -56,7 +57,7 @@ class Option(Picked):
     closing = "."
 
     def candidates(self, sample: Sample) -> dict[str, str]:
-        return {f"A:{letter.lower()}": letter for letter in letters(sample.choices)}
+        return {form.format(letter.lower()): letter for form in _FORMS for letter in letters(sample.choices)}
 
     def read(self, text: str, sample: Sample) -> str | None:
         known = letters(sample.choices)

@@ -1,5 +1,7 @@
 """What the benchmarks with a short list of answers share: a reader for text, and scores from local models."""
 
+import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
@@ -20,7 +22,10 @@ class Picked(Output):
     cue, closing = "", ""
 
     def candidates(self, sample: Sample) -> Mapping[str, Any]:
-        """Each as it is written after the cue, with its value, or None if it is no answer."""
+        """Each as it is written after the cue, with its value, or None if it is no answer.
+
+        Those of one value count together. Stored scores are in this order, so a new one goes last.
+        """
         return {letter: letter for letter in letters(sample.choices)}
 
     def questions(self, sample: Sample) -> Sequence[Question]:
@@ -32,7 +37,10 @@ class Picked(Output):
 
     def picked(self, reply: Reply, sample: Sample) -> Answer:
         if reply.scores and reply.status == "ok":
-            _, value = max(zip(reply.scores, self.candidates(sample).values(), strict=True), key=lambda pair: pair[0])
+            shares, top = defaultdict[Any, float](float), max(reply.scores)
+            for score, each in zip(reply.scores, self.candidates(sample).values(), strict=False):
+                shares[each] += math.exp(score - top)
+            value = max(shares, key=shares.__getitem__)
             return Answer("unparsed") if value is None else self.of(value)._replace(scores=reply.scores)
         return self.reading(reply, lambda text: self.read(text, sample))
 
@@ -41,7 +49,7 @@ class Picked(Output):
         return next(self.cue + text + self.closing for text, value in self.candidates(sample).items() if value == right)
 
     def guess(self, sample: Sample, draw: float) -> Any:
-        values = [value for value in self.candidates(sample).values() if value is not None]
+        values = [value for value in dict.fromkeys(self.candidates(sample).values()) if value is not None]
         return values[int(draw * len(values))]
 
 

@@ -17,9 +17,11 @@ stages:
     procedure: until_parsed
     procedure_kwargs: {tries: 4, warming: 0}
 metric_list: [human_agreement]
+metadata: {version: 2}
 variants:
   cot:
     description: The same with reasoning first
+    metadata: {version: 1}
     generation_kwargs: {max_gen_toks: 1024}
     stages:
       answer: {system: benchmarks/reasoning_system.j2, output_kwargs: {reasons: true}}

@@ -137,7 +137,7 @@ def test_an_installed_copy_runs_outside_the_checkout(server, source):
     shutil.rmtree(copy)
     site = Path("site").resolve()
     assert not {"tasks", "plugins", "templates", "tests"} & {path.name for path in site.iterdir()}
-    assert (site / "harness/py.typed").exists() and (site / "harness_reference/affect_quick.json.gz").exists()
+    assert (site / "harness/py.typed").exists() and (site / "harness_reference/suite.json.gz").exists()
     environment = os.environ | {"PYTHONPATH": str(site)}
     where = [sys.executable, "-c", "import harness, harness_tasks; print(harness.__file__, harness_tasks.__file__)"]
     assert subprocess.check_output(where, env=environment, text=True).count(str(site)) == 2

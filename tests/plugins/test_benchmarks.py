@@ -216,6 +216,26 @@ def test_affective_cognition_hides_which_option_was_designed():
     assert 0.3 < values("affective_cognition", "A:a. cat")["human_agreement"] < 0.7
 
 
+@pytest.mark.parametrize(
+    ("yes", "no", "forms"),
+    [
+        ({"A:{}": 0.01, "{}.": 0.8}, {"A:{}": 0.05}, 6),
+        ({"A:{}": 0.2, "A: {}": 0.2, "{}.": 0.2}, {"{}.": 0.3}, 6),
+        ({"A:{}": 0.05}, {"A:{}": 0.01}, 2),  # as version 0.2.0 stored them
+    ],
+)
+def test_a_local_models_option_counts_in_every_form_that_a_written_one_may_take(monkeypatch, yes, no, forms):
+    monkeypatch.setattr(harness.LocalModel, "scores_choices", True)
+
+    def reply(request):
+        letters = "ab" if "a. Yes" in request.messages[-1]["content"] else "ba"
+        shares = {form.format(at): p for at, own in zip(letters, (yes, no), strict=True) for form, p in own.items()}
+        return Reply(scores=[math.log(shares.get(choice, 1e-6)) for choice in request.choices[:forms]])
+
+    files.affective_cognition(["Yes", "Yes"])
+    assert values("affective_cognition", reply)["human_agreement"] == 1
+
+
 def test_covidet_averages_over_dimensions_and_runs_what_scipy_gives_for_each():
     chance = random.Random(0)
     raters = [[post % 30, *(chance.randint(1, 9) for _ in range(16))] for post in range(36)]
