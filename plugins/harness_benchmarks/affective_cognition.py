@@ -12,7 +12,7 @@ from harness_benchmarks.picked import Picked, letters
 from harness_benchmarks.sources import names, reading, text_of
 
 _FOLDER = "affective_cognition"
-_FORMS = ("A:{}", "A: {}", "{}.")  # the one that is asked for, then the others that `read` takes
+_FORMS = ("A:{}", "A: {}", "{}.")  # the one that is asked for, then other beginnings of replies that `read` takes
 _SYSTEMS = {"system": "evaluation_0shot.txt", "reasoning_system": "evaluation_0shot_cot.txt"}
 
 
