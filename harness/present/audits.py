@@ -38,8 +38,9 @@ def _corrected(
             audited = {(each.task, each.condition) for each in used}
             judged = [each for each in group.entrants[model] if (each.task, each.condition) in audited]
             labels = sum(int((each.audited >= 0).sum()) for each in used if each.audited is not None)
-            found = (scorer.average(side, each).shown(group.digits) for each in metrics for side in (judged, used))
-            needs_more |= scorer.average(used, metric).low is None
+            pairs = {each: (scorer.average(judged, each), scorer.average(used, each)) for each in metrics}
+            needs_more |= pairs[metric][1].low is None
+            found = (each.shown(group.digits) for pair in pairs.values() for each in pair)
             over = ", ".join(dict.fromkeys(each.task.title for each in used)) if len(group.tasks) > 1 else ""
             conditions = ", ".join(dict.fromkeys(each.shown_as for each in used))
             rows.append([name(model), "; ".join(filter(None, (over, conditions))), f"{labels:,}", *found])
